@@ -1,0 +1,1 @@
+//! Glassledger's driver for web pages, over the Chrome DevTools Protocol.

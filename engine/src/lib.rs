@@ -1,0 +1,1 @@
+//! Glassledger's bus, sessions, operations and projections.

@@ -1,0 +1,1 @@
+//! Glassledger's tree model, selectors, diffs and verdict rules.

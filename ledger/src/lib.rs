@@ -1,0 +1,1 @@
+//! A signed, hash-chained event log on redb.

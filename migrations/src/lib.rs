@@ -1,0 +1,1 @@
+//! Numbered store layouts of the Glassledger ledger.

@@ -1,0 +1,1 @@
+//! Glassledger's commands, replies, events and error codes, and their JSON Schemas.

@@ -1,0 +1,1 @@
+//! Glassledger's loopback HTTP door.
