@@ -1,0 +1,348 @@
+//! What a door may ask of the bus.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::event::Actor;
+use crate::selector::{Selector, selector_or_ref};
+
+/// One command, with who sent it and where it runs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Request {
+    pub actor: Actor,
+    /// The session's name: 1 to 64 of `A-Za-z0-9._-`.
+    pub session: String,
+    pub command: Command,
+}
+
+/// Every capability, once.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Command {
+    Attach(Attach),
+    Observe(Observe),
+    Act(Box<Act>),
+    AssertElement(Assert),
+    CaptureView(CaptureView),
+    Diagnose(Diagnose),
+    LastEvidence(LastEvidence),
+    ExportEvidence(ExportEvidence),
+    RecentReports(RecentReports),
+    Session(Session),
+    Goto(Goto),
+    Dialog(Dialog),
+    Ledger(Ledger),
+}
+
+/// Open a web page in this session's private browser context. Call this first. Attaching again starts afresh,
+/// without cookies or storage.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Attach {
+    /// An http, https or file URL.
+    pub url: Option<String>,
+    /// A native app's bundle id (not supported yet).
+    pub bundle_id: Option<String>,
+    /// A native app's process id (not supported yet).
+    pub pid: Option<u32>,
+    /// Default 1280x720.
+    pub viewport: Option<Viewport>,
+    pub color_scheme: Option<ColorScheme>,
+    /// Show the browser window.
+    pub headed: Option<bool>,
+    /// Keep each action's screenshots in the ledger.
+    pub keep_images: Option<bool>,
+    /// A kebab-case label to record.
+    pub dimension: Option<String>,
+}
+
+/// A size in CSS pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Default for Viewport {
+    fn default() -> Self {
+        Self { width: 1280, height: 720 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ColorScheme {
+    Light,
+    Dark,
+}
+
+/// Read the page as a tree of roles, titles, values, states and refs. A ref names one element for as long as it
+/// lives. A long tree is cut (`truncated`): narrow it, or pass the returned `cursor`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Observe {
+    /// Keep only elements whose title, value or identifier contains this text, in any case.
+    pub find: Option<String>,
+    /// Keep only elements of this role.
+    pub role: Option<String>,
+    /// A selector: read only inside that element.
+    #[serde(default, deserialize_with = "selector_or_ref")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub within: Option<Selector>,
+    /// Levels to show below the top.
+    pub max_depth: Option<u32>,
+    /// Where a cut reply left off.
+    pub cursor: Option<String>,
+    /// `outline` is indented text, and shorter.
+    pub format: Option<TreeFormat>,
+    /// A kebab-case label to record.
+    pub dimension: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TreeFormat {
+    Tree,
+    Outline,
+}
+
+/// Send real input to one element, wait for the work that it starts, and measure what it did. `outcome` is pass (it
+/// had an effect: see `changes`), fail (nothing happened, or it broke), inconclusive or blocked. A missing,
+/// ambiguous, covered or disabled target is refused untouched. Pass does not mean the effect is right: assert that.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Act {
+    pub selector: Selector,
+    /// press clicks; showMenu right-clicks; confirm is Enter; cancel is Escape; pick chooses an option.
+    pub action: Action,
+    /// For type: replaces the field's text.
+    pub text: Option<String>,
+    /// For type: mask the text in every reply and record.
+    pub secret: Option<bool>,
+    /// For type: press Enter afterwards.
+    pub submit: Option<bool>,
+    /// For key: such as Enter, ArrowDown or Control+a.
+    pub key: Option<String>,
+    /// For select: the option's label or value.
+    pub value: Option<String>,
+    /// The longest wait for the action's work. Default 3000.
+    pub settle_ms: Option<u64>,
+    /// Accepted for GlassPane clients; a page never waits for idle input.
+    pub degrade: Option<bool>,
+    /// A kebab-case label to record.
+    pub dimension: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Action {
+    #[default]
+    Press,
+    Increment,
+    Decrement,
+    ShowMenu,
+    Confirm,
+    Cancel,
+    Pick,
+    Type,
+    Key,
+    Select,
+}
+
+impl Action {
+    /// Whether a `glasspane.evidence/0.1` pack can hold this action.
+    pub fn is_glasspane(self) -> bool {
+        use Action::{Cancel, Confirm, Decrement, Increment, Pick, Press, ShowMenu};
+        matches!(self, Press | Increment | Decrement | ShowMenu | Confirm | Cancel | Pick)
+    }
+}
+
+/// Check one property of an element, retrying until it holds or time runs out. A passed assertion is the only proof
+/// that the page is in the right state. `passed: false` is a result, not an error.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Assert {
+    pub selector: Selector,
+    /// text is all the text inside; count is the number of matches.
+    pub property: Property,
+    /// Compared exactly: a string, a boolean for a state, a number for count.
+    pub expected: Scalar,
+    /// Default 1000.
+    pub timeout_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Property {
+    Title,
+    Value,
+    Role,
+    Enabled,
+    Focused,
+    Checked,
+    Expanded,
+    Selected,
+    Visible,
+    Exists,
+    Count,
+    Text,
+}
+
+impl Property {
+    /// Whether a `glasspane.evidence/0.1` pack can hold this property.
+    pub fn is_glasspane(self) -> bool {
+        matches!(self, Self::Title | Self::Value | Self::Role | Self::Enabled | Self::Focused)
+    }
+}
+
+/// An expected or actual value. Evidence packs hold numbers as text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string, a boolean or a number")]
+pub enum Scalar {
+    Flag(bool),
+    Number(serde_json::Number),
+    Text(String),
+}
+
+/// Take a screenshot of the viewport, at most 2000 pixels a side.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CaptureView {
+    /// 0.1 to 1. Default 1.
+    pub scale: Option<f64>,
+}
+
+/// Explain an operation's verdict and say what to look at next: the handler's location, the error, the failed
+/// request. Call it after a fail or an inconclusive.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Diagnose {
+    /// Default: the latest.
+    pub operation_id: Option<String>,
+    /// A kebab-case label to echo.
+    pub dimension: Option<String>,
+}
+
+/// Get an operation's evidence pack: the raw measurements behind its verdict.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct LastEvidence {
+    /// Default: the latest.
+    pub operation_id: Option<String>,
+    /// A kebab-case label to echo.
+    pub dimension: Option<String>,
+}
+
+/// Render one operation's evidence as a report for people. Writes no file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ExportEvidence {
+    pub operation_id: String,
+    pub format: Option<ReportFormat>,
+}
+
+/// Render this session's latest operations as one report, oldest first.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RecentReports {
+    /// 1 to 20. Default 5.
+    pub limit: Option<u32>,
+    pub format: Option<ReportFormat>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ReportFormat {
+    #[default]
+    Markdown,
+    Html,
+}
+
+/// Manage sessions. A session is one isolated page. Each connection has a private one; name one to share it or to
+/// keep it after disconnecting.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Session {
+    pub op: SessionOp,
+    /// Default: the current session.
+    pub name: Option<String>,
+    /// For open and resize.
+    pub viewport: Option<Viewport>,
+    /// For open.
+    pub color_scheme: Option<ColorScheme>,
+    /// For open: show the browser window.
+    pub headed: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum SessionOp {
+    #[default]
+    List,
+    Open,
+    Info,
+    Resize,
+    Close,
+}
+
+/// Load a URL in the attached page, keeping cookies and storage. Use it to reload after editing the code.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Goto {
+    /// Absolute, or relative to the current page.
+    pub url: String,
+}
+
+/// Answer the page's open alert, confirm or prompt. The page is frozen until then.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Dialog {
+    pub action: DialogAction,
+    /// The answer to a prompt.
+    pub text: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum DialogAction {
+    Accept,
+    Dismiss,
+}
+
+/// Read the signed ledger that records every step: its head and key, its events, or a check of the whole chain.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Ledger {
+    /// Default head.
+    pub op: Option<LedgerOp>,
+    /// For events: the first seq. Default: the newest events.
+    pub from: Option<u64>,
+    /// For events: 1 to 100. Default 20.
+    pub limit: Option<u32>,
+    /// For events: only this operation's.
+    pub operation_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum LedgerOp {
+    #[default]
+    Head,
+    Events,
+    Verify,
+}
+
+display_as_wire_name!(Action, Property, DialogAction);
+
+impl std::fmt::Display for Scalar {
+    /// As JSON.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| std::fmt::Error)?)
+    }
+}

@@ -1,0 +1,87 @@
+//! Coded errors. Every door prints the same code, message and remedy.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A refusal, or a failure to check. A failed check is a verdict and never an `Error`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{code}: {message} | remedy: {remedy}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Error {
+    /// An error with the code's usual remedy.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        // Readers split the line at the first separator, and messages quote page text.
+        let message = message.into().replace(" | remedy: ", " / remedy: ");
+        Self { code, message, remedy: code.remedy().to_owned() }
+    }
+
+    /// The same error with a remedy that fits the case better.
+    #[must_use]
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = remedy.into();
+        self
+    }
+}
+
+macro_rules! codes {
+    ($($variant:ident $wire:literal $remedy:literal,)*) => {
+        /// A stable error code.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[serde(rename = $wire)] $variant,)*
+        }
+
+        impl Code {
+            /// The code as it is written on the wire.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $wire,)* }
+            }
+
+            /// What usually resolves this error.
+            pub fn remedy(self) -> &'static str {
+                match self { $(Self::$variant => $remedy,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    BadRequest "GP_E_BAD_REQUEST" "Send one JSON object per line.",
+    BadParams "GP_E_BAD_PARAMS" "Correct the argument and call again; the tool's schema or --help lists what it takes.",
+    PayloadTooLarge "GP_E_PAYLOAD_TOO_LARGE" "Send less in one request.",
+    NotAttached "GP_E_NOT_ATTACHED" "Attach to a page first: gp_attach with a url, or `glassledger attach URL`.",
+    AppNotFound "GP_E_APP_NOT_FOUND" "Attach to a web page by its url.",
+    NoBrowser "GP_E_NO_BROWSER" "Install Chromium, Chrome, Edge or Brave, or set GLASSLEDGER_CHROMIUM to a browser's path and run `glassledger daemon stop`.",
+    Navigation "GP_E_NAVIGATION" "Check the URL and that its server is running, then try again.",
+    TargetLost "GP_E_TARGET_LOST" "Attach again; a new browser starts if needed. The ledger keeps everything recorded so far.",
+    AxUnavailable "GP_E_AX_UNAVAILABLE" "Try again; if the page stays busy, attach again.",
+    ActFailed "GP_E_ACT_FAILED" "Observe the page, then use a selector or ref from the tree.",
+    Ambiguous "GP_E_AMBIGUOUS" "Use one candidate's ref, or add `within` or `nth` to the selector.",
+    Occluded "GP_E_OCCLUDED" "Close or move what covers the target, then act again.",
+    Disabled "GP_E_DISABLED" "Do whatever enables the control first, or fix the code that disables it.",
+    StaleRef "GP_E_STALE_REF" "Observe again and use the new ref, or select by role and title.",
+    AssertTargetNotFound "GP_E_ASSERT_TARGET_NOT_FOUND" "Observe the page and correct the selector. To check for absence, assert `exists` false.",
+    DialogPending "GP_E_DIALOG_PENDING" "Answer the dialog: gp_dialog, or `glassledger dialog accept|dismiss`.",
+    NoDialog "GP_E_NO_DIALOG" "Nothing needs an answer; go on with the next step.",
+    NoOperation "GP_E_NO_OPERATION" "Act or assert first, or pass an operationId from an earlier reply.",
+    NoEvidence "GP_E_NO_EVIDENCE" "Act or assert first, or pass an operationId from an earlier reply.",
+    NotFound "GP_E_NOT_FOUND" "Check the name against the list of what exists.",
+    SessionLimit "GP_E_SESSION_LIMIT" "Close a session that is no longer needed: gp_session with op `close`.",
+    Ledger "GP_E_LEDGER" "Check that the state folder is writable and its disk has space, then try again.",
+    StateRootRefused "GP_E_STATE_ROOT_REFUSED" "Set GLASSLEDGER_HOME to the absolute path of a folder that you can write to.",
+    EngineUnreachable "GP_E_ENGINE_UNREACHABLE" "Call again, which starts the daemon, and attach again. Check the ledger before repeating an action.",
+    EngineTimeout "GP_E_ENGINE_TIMEOUT" "The command may still take effect: observe before repeating it.",
+    Internal "GP_E_INTERNAL" "Try again, and report this message if it recurs.",
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

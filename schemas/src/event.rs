@@ -1,0 +1,168 @@
+//! The bodies of the events that Glassledger appends to its ledger.
+//!
+//! Stored bodies are signed and never rewritten, so a field may be added here but never removed or given a new meaning.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::command::{Action, DialogAction, Property, Viewport};
+use crate::error::Error;
+use crate::measure::{Change, Effects, OpenDialog, PageError};
+use crate::pack::{Class, Outcome, Pack, Target};
+use crate::selector::Selector;
+
+/// One step. In the ledger the body also has `blobs`, the addresses of the trees and images that it cites.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    #[serde(flatten)]
+    pub what: What,
+    pub session: String,
+    pub actor: Actor,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dimension: Option<String>,
+}
+
+/// Who asked.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Actor {
+    /// `mcp`, `cli`, or `daemon` for what the daemon does by itself.
+    pub door: String,
+    /// The client's own name for itself.
+    pub client: String,
+    /// The operating system's user.
+    pub user: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+pub enum What {
+    #[serde(rename = "attach")]
+    Attach {
+        url: String,
+        title: String,
+        viewport: Viewport,
+        headed: bool,
+        keep_images: bool,
+        /// The name of the saved login that the session started from.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        login: Option<String>,
+    },
+    #[serde(rename = "goto")]
+    Goto { url: String, title: String },
+    #[serde(rename = "resize")]
+    Resize { viewport: Viewport },
+    #[serde(rename = "detach")]
+    Detach { reason: String },
+    /// `tree` is the address of the whole tree, whatever part of it was shown.
+    #[serde(rename = "observe")]
+    Observe { url: String, digest: String, node_count: u64, tree: String },
+    /// `image` is the BLAKE3 of the PNG, which is a blob only if the session keeps images.
+    #[serde(rename = "capture")]
+    Capture { url: String, image: String },
+    /// Durable before any input is sent. A result, a refusal or `act.indeterminate` closes it.
+    #[serde(rename = "act.intent")]
+    Intent(Intent),
+    #[serde(rename = "act.result")]
+    Result(Box<ActResult>),
+    /// The daemon stopped between intent and result. The input may or may not have been sent.
+    #[serde(rename = "act.indeterminate")]
+    Indeterminate { operation_id: String },
+    /// An error that the action's own work raised after its verdict.
+    #[serde(rename = "act.late")]
+    Late { operation_id: String, error: PageError },
+    /// `after` is the action whose signals the pack repeats.
+    #[serde(rename = "assert")]
+    Assert {
+        url: String,
+        selector: Selector,
+        pack: Box<Pack>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after: Option<String>,
+    },
+    #[serde(rename = "dialog")]
+    Dialog { action: DialogAction, dialog: OpenDialog },
+    /// A command that was not carried out. With an `operation_id` it closes that intent.
+    #[serde(rename = "refusal")]
+    Refusal {
+        command: String,
+        error: Error,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        operation_id: Option<String>,
+    },
+    #[serde(rename = "decision")]
+    Decision(Decision),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Intent {
+    pub operation_id: String,
+    pub url: String,
+    pub action: Action,
+    pub selector: Selector,
+    pub target: Target,
+    /// The text, key or option, masked if secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub submit: bool,
+    /// The checks before input were waived.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub force: bool,
+    /// Requests that the caller said may fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expect_requests: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ActResult {
+    pub pack: Pack,
+    pub changes: Vec<Change>,
+    /// How many changes there were, listed or not.
+    pub change_count: u64,
+    pub effects: Effects,
+    pub pending: Vec<String>,
+    pub before: Scene,
+    pub after: Scene,
+}
+
+/// Addresses of the blobs that show one moment.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Scene {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+}
+
+/// A verdict without any page text. The decision log is built from these alone.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    pub operation_id: String,
+    pub outcome: Outcome,
+    /// Whether this may stand as proof of a fix. Only a passed assertion may.
+    pub citable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<Class>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub property: Option<Property>,
+}
+
+impl From<&Pack> for Decision {
+    fn from(pack: &Pack) -> Self {
+        let property = pack.assertion.as_ref().map(|assertion| assertion.property);
+        Self {
+            operation_id: pack.operation_id.clone(),
+            outcome: pack.outcome(),
+            citable: property.is_some() && pack.outcome() == Outcome::Pass,
+            action: pack.signals.act.as_ref().filter(|_| property.is_none()).map(|act| act.action),
+            class: pack.diagnosis.as_ref().map(|diagnosis| diagnosis.class),
+            property,
+        }
+    }
+}

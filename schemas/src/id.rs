@@ -1,0 +1,22 @@
+//! Operation ids and timestamps in the forms that GlassPane's contract fixes.
+
+/// A new operation id: `op_` and a ULID.
+pub fn new_operation_id() -> String {
+    format!("op_{}", ulid::Ulid::generate())
+}
+
+/// Whether `text` is, as a whole, an operation id.
+pub fn is_operation_id(text: &str) -> bool {
+    let crockford = |b: u8| b.is_ascii_digit() || (b.is_ascii_uppercase() && !b"ILOU".contains(&b));
+    text.strip_prefix("op_").is_some_and(|rest| rest.len() == 26 && rest.bytes().all(crockford))
+}
+
+/// `YYYY-MM-DDTHH:MM:SS.mmmZ` for milliseconds since the epoch.
+pub fn timestamp(time_ms: i64) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(time_ms).unwrap_or_default())
+}
+
+/// The present time, as [`timestamp`] writes it.
+pub fn now() -> String {
+    timestamp(jiff::Timestamp::now().as_millisecond())
+}

@@ -1,0 +1,30 @@
+//! Every limit, named once. Input past a limit is refused; output past one is cut and marked.
+
+/// Bytes in one request, on any door.
+pub const REQUEST_BYTES: usize = 4 << 20;
+/// Levels of nesting in a request's JSON.
+pub const JSON_DEPTH: usize = 64;
+/// Nodes in one tree.
+pub const TREE_NODES: usize = 100_000;
+/// Levels in one tree. Each level costs two levels of JSON, and common parsers stop at 128.
+pub const TREE_DEPTH: usize = 56;
+/// Open sessions in one daemon.
+pub const SESSIONS: usize = 64;
+/// Bytes of tree in one observation.
+pub const OBSERVE_BYTES: usize = 24_000;
+/// UTF-16 units in a selector's field, and in a node's title.
+pub const NAME_UNITS: usize = 512;
+/// UTF-16 units of typed text, of an expected value, and of a node's value.
+pub const TEXT_UNITS: usize = 65_536;
+/// Bytes in a URL.
+pub const URL_BYTES: usize = 8192;
+/// Changes listed in an action's reply.
+pub const REPLY_CHANGES: usize = 20;
+/// Changes listed in an action's event. The trees before and after hold the rest.
+pub const EVENT_CHANGES: usize = 200;
+/// Milliseconds that a caller may ask one command to wait.
+pub const WAIT_MS: u64 = 40_000;
+/// Pixels on each side of a returned image.
+pub const IMAGE_SIDE: u32 = 2000;
+/// Bytes in a returned PNG.
+pub const IMAGE_BYTES: usize = 2_400_000;

@@ -1,0 +1,304 @@
+//! What the bus answers.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::command::{DialogAction, Scalar, Viewport};
+use crate::measure::{Change, Effects, OpenDialog, PageError};
+use crate::pack::{Class, Diagnosis, Level, Outcome, Pack, PixelDiff, Report};
+
+/// The answer to a command. Doors show the `body` alone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "name", content = "body", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reply {
+    /// To `attach` and `goto`.
+    Loaded(Loaded),
+    Observed(Observed),
+    Acted(Box<Acted>),
+    Asserted(Asserted),
+    Captured(Captured),
+    Diagnosed(Box<Diagnosed>),
+    Evidence(Box<Evidence>),
+    /// Markdown or HTML, which doors show as it is.
+    Report(String),
+    Sessions(Sessions),
+    Session(SessionInfo),
+    Answered(Answered),
+    LedgerHead(LedgerHead),
+    LedgerEvents(LedgerEvents),
+    LedgerVerified(LedgerVerified),
+}
+
+/// The signed event behind a reply.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LedgerRef {
+    pub seq: u64,
+    /// The event's id in lowercase hex.
+    pub id: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Loaded {
+    pub session: String,
+    /// The browser's process id.
+    pub pid: u32,
+    /// The page's title.
+    pub app_name: String,
+    pub url: String,
+    /// The document's HTTP status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// Whether the work that loading started has ended.
+    pub settled: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<String>,
+    /// Uncaught errors while loading.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<PageError>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialog: Option<OpenDialog>,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Observed {
+    pub url: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ax_tree: Option<Vec<TreeNode>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<String>,
+    /// Nodes that match the request, shown or not.
+    pub node_count: u64,
+    pub digest: String,
+    pub latency_ms: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Nodes whose children `maxDepth` hid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unexpanded_at_depth_limit: Option<u64>,
+    /// Parts of the page that the tree does not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
+    pub ledger: LedgerRef,
+}
+
+/// One element or run of text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TreeNode {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    #[serde(flatten)]
+    pub facts: Facts,
+    #[serde(default)]
+    pub children: Vec<TreeNode>,
+}
+
+/// What a node says about itself. A state that does not apply is left out.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Facts {
+    pub role: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identifier: Option<String>,
+    /// A control's value, or the text of an element that holds nothing else.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pressed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expanded: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected: Option<bool>,
+    /// Neither checked nor unchecked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mixed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub current: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disabled: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub readonly: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub invalid: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub busy: bool,
+    /// The field hides its text on screen.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub protected: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub focused: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Acted {
+    pub outcome: Outcome,
+    pub class: Class,
+    pub summary: String,
+    pub attribution: Level,
+    pub changes: Vec<Change>,
+    /// Changes that are not listed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub more_changes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<PixelDiff>,
+    pub effects: Effects,
+    /// The action's work that is still under way.
+    pub pending: Vec<String>,
+    pub operation_id: String,
+    pub evidence_id: String,
+    pub act_confirmed: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forced: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ax_changed: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixel_changed: Option<bool>,
+    pub latency_ms: u64,
+    pub evidence_persisted: bool,
+    pub contamination_monitored: bool,
+    pub contamination_basis: String,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Asserted {
+    pub passed: bool,
+    pub actual: Scalar,
+    /// Inconclusive if the assertion held but other input may have made it so.
+    pub outcome: Outcome,
+    pub operation_id: String,
+    pub evidence_id: String,
+    pub evidence_persisted: bool,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Captured {
+    /// MCP sends this as an image item, and the CLI writes it to a file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub png_base64: String,
+    pub mime_type: String,
+    pub byte_count: u64,
+    pub pixel_width: u32,
+    pub pixel_height: u32,
+    pub scale: f64,
+    /// Below `scale` when the image was reduced to fit the size limit.
+    pub applied_scale: f64,
+    pub window_id: u64,
+    pub point_size: Viewport,
+    pub persisted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub ledger: LedgerRef,
+}
+
+/// Holds the diagnosis three times, because GlassPane's clients and iterate-harness each look in another place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosed {
+    pub class: Class,
+    pub report: Report,
+    pub outcome: Outcome,
+    pub operation_id: String,
+    /// Errors that the action's work raised after its verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub late_errors: Vec<PageError>,
+    pub diagnosis: Diagnosis,
+    pub evidence_pack: Pack,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    pub evidence_pack: Pack,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Sessions {
+    pub sessions: Vec<SessionInfo>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionInfo {
+    pub name: String,
+    pub created_at: String,
+    pub client: String,
+    pub url: String,
+    pub headed: bool,
+    pub viewport: Viewport,
+    pub idle_ms: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub closed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<LedgerRef>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Answered {
+    pub ok: bool,
+    pub action: DialogAction,
+    pub dialog: OpenDialog,
+    pub settled: bool,
+    pub url: String,
+    /// What changed since before the action that opened the dialog.
+    pub changes: Vec<Change>,
+    pub effects: Effects,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LedgerHead {
+    pub size: u64,
+    /// The C2SP verifier key.
+    pub key: String,
+    /// The signed note.
+    pub head: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LedgerEvents {
+    pub size: u64,
+    pub events: Vec<LedgerEvent>,
+    /// The seq to ask for next, if the reply stops early.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LedgerEvent {
+    pub seq: u64,
+    pub id: String,
+    pub time: String,
+    /// Absent if erased.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<serde_json::Value>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LedgerVerified {
+    pub ok: bool,
+    pub size: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_bad_seq: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
