@@ -1,1 +1,77 @@
-//! Glassledger's MCP server.
+//! Glassledger's MCP server: one tool for each command in the catalogue.
+
+mod tools;
+
+use glassledger_schemas::event::Actor;
+use glassledger_schemas::{Bus, Code, Error, Reply, Request, catalogue};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+
+/// Characters of a client's name for itself that reach the ledger.
+const CLIENT_NAME_CHARS: usize = 128;
+
+/// Serves one client on standard input and output until it disconnects.
+///
+/// Calls that name no session run in `session`. `user` is the operating system's user, for the ledger. Calls reach the
+/// bus in the order of their arrival only on a current-thread runtime.
+pub async fn serve_stdio(bus: impl Bus, session: String, user: String) -> Result<(), Error> {
+    match (Server { bus, session, user }).serve(rmcp::transport::stdio()).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::new(Code::Internal, error.to_string())),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(Error::new(Code::BadRequest, format!("the MCP handshake failed: {error}"))
+            .with_remedy("Start `glassledger mcp` from an MCP client, which sends `initialize` first.")),
+    }
+}
+
+struct Server<B> {
+    bus: B,
+    session: String,
+    user: String,
+}
+
+impl<B: Bus> Server<B> {
+    async fn run(&self, entry: &catalogue::Entry, mut arguments: JsonObject, client: &str) -> Result<Reply, Error> {
+        let session = match arguments.remove("session") {
+            None | Some(Value::Null) => self.session.clone(),
+            Some(Value::String(name)) => name,
+            Some(_) => return Err(Error::new(Code::BadParams, "`session` must be a string")),
+        };
+        let client = client.chars().take(CLIENT_NAME_CHARS).collect();
+        let actor = Actor { door: "mcp".into(), client, user: self.user.clone() };
+        self.bus.execute(Request { actor, session, command: entry.parse(arguments)? }).await
+    }
+}
+
+impl<B: Bus> ServerHandler for Server<B> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("glassledger", env!("CARGO_PKG_VERSION")))
+            .with_instructions(include_str!("instructions.txt").trim_end())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("there is no tool named {:.80}", call.name), None);
+        let entry = tools::find(&call.name).ok_or_else(unknown)?;
+        let arguments = call.arguments.unwrap_or_default();
+        let dimension = arguments.get("dimension").and_then(Value::as_str).map(str::to_owned);
+        let client = context.client_info().map_or_else(|| "unknown".to_owned(), |client| client.name);
+        Ok(tools::result(self.run(entry, arguments, &client).await, dimension.as_deref()).into())
+    }
+}

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::catalogue::commands;
 use crate::event::Actor;
 use crate::selector::{Selector, selector_or_ref};
 
@@ -15,24 +16,20 @@ pub struct Request {
     pub command: Command,
 }
 
-/// Every capability, once.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Command {
-    Attach(Attach),
-    Observe(Observe),
-    Act(Box<Act>),
-    AssertElement(Assert),
-    CaptureView(CaptureView),
-    Diagnose(Diagnose),
-    LastEvidence(LastEvidence),
-    ExportEvidence(ExportEvidence),
-    RecentReports(RecentReports),
-    Session(Session),
-    Goto(Goto),
-    Dialog(Dialog),
-    Ledger(Ledger),
+commands! {
+    "attach" Attach(Attach) Changes,
+    "observe" Observe(Observe) Reads,
+    "act" Act(Box<Act>) MayDestroy,
+    "assert_element" AssertElement(Assert) Reads,
+    "capture_view" CaptureView(CaptureView) Reads,
+    "diagnose" Diagnose(Diagnose) Reads,
+    "last_evidence" LastEvidence(LastEvidence) Reads,
+    "export_evidence" ExportEvidence(ExportEvidence) Reads,
+    "recent_reports" RecentReports(RecentReports) Reads,
+    "session" Session(Session) MayDestroy,
+    "goto" Goto(Goto) Changes,
+    "dialog" Dialog(Dialog) MayDestroy,
+    "ledger" Ledger(Ledger) Reads,
 }
 
 /// Open a web page in this session's private browser context. Call this first. Attaching again starts afresh,

@@ -15,9 +15,12 @@ macro_rules! display_as_wire_name {
     )*};
 }
 
+mod bus;
+pub mod catalogue;
 pub mod command;
 pub mod error;
 pub mod event;
+mod flat;
 pub mod id;
 pub mod limits;
 pub mod measure;
@@ -25,6 +28,7 @@ pub mod pack;
 pub mod reply;
 pub mod selector;
 
+pub use bus::Bus;
 pub use command::{Command, Request};
 pub use error::{Code, Error};
 pub use event::Event;

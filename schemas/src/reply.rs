@@ -30,6 +30,18 @@ pub enum Reply {
     LedgerVerified(LedgerVerified),
 }
 
+impl Reply {
+    /// The body as compact JSON, with its fields in their declared order, so that a verdict comes first.
+    pub fn body_json(&self) -> String {
+        #[derive(Deserialize)]
+        struct Tagged {
+            body: Box<serde_json::value::RawValue>,
+        }
+        let tagged = serde_json::to_string(self).and_then(|text| serde_json::from_str::<Tagged>(&text));
+        tagged.map_or_else(|_| "{}".to_owned(), |tagged| tagged.body.get().to_owned())
+    }
+}
+
 /// The signed event behind a reply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LedgerRef {
@@ -107,6 +119,9 @@ pub struct Facts {
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identifier: Option<String>,
+    /// The `data-testid` of an element that also has an `id`. A selector's `identifier` matches either.
+    #[serde(rename = "testId", skip_serializing_if = "Option::is_none")]
+    pub test_id: Option<String>,
     /// A control's value, or the text of an element that holds nothing else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
