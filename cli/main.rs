@@ -1,1 +1,142 @@
-fn main() {}
+//! The `glassledger` program: the command line, the MCP server and the daemon behind both.
+
+mod daemon;
+mod demo;
+mod log;
+mod render;
+mod terminal;
+mod verbs;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use base64::Engine as _;
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
+use glassledger_engine::Home;
+use glassledger_schemas::event::Actor;
+use glassledger_schemas::{Bus, Code, Error, Reply, Request};
+
+use crate::daemon::Client;
+use crate::verbs::Verb;
+
+/// The verbs that are not commands on the bus.
+#[derive(Subcommand)]
+enum Builtin {
+    /// Serve MCP on standard input and output, for a coding agent
+    Mcp,
+    /// Check a bundled app that has one working and one dead control
+    Demo,
+    /// Read, verify and export the signed ledger
+    #[command(subcommand)]
+    Log(log::LogCommand),
+    /// Start, inspect or stop the background process that holds the browser and the ledger
+    #[command(subcommand)]
+    Daemon(daemon::DaemonCommand),
+}
+
+fn main() -> ExitCode {
+    let (json, done) = match definition().try_get_matches() {
+        Ok(matches) => (matches.get_flag("json"), run(&matches)),
+        Err(error) => (std::env::args_os().any(|word| word == "--json"), usage(&error)),
+    };
+    done.unwrap_or_else(|error| {
+        terminal::error(&error, json);
+        ExitCode::from(2)
+    })
+}
+
+fn definition() -> clap::Command {
+    let session = Arg::new("session").short('s').long("session").value_name("NAME").default_value("default");
+    let json = Arg::new("json").long("json").action(ArgAction::SetTrue);
+    let program = clap::Command::new("glassledger").subcommands(Verb::all().map(|verb| verb.definition()));
+    Builtin::augment_subcommands(program)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .long_about(None)
+        .after_help("Exit status: 0 for a pass, 1 for a failed or unproven check, 2 for being unable to check.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .next_help_heading("Global options")
+        .arg(session.global(true).help("The session to use."))
+        .arg(json.global(true).help("Print the reply, or the error, as one line of JSON."))
+}
+
+fn usage(error: &clap::Error) -> Result<ExitCode, Error> {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        let _ = error.print();
+        return Ok(ExitCode::from(if error.use_stderr() { 2 } else { 0 }));
+    }
+    let text = error.to_string();
+    let complaint = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let complaint = complaint.map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    Err(Error::new(Code::BadParams, complaint.trim_start_matches("error: "))
+        .with_remedy("Add --help to see what the command takes."))
+}
+
+fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let json = matches.get_flag("json");
+    if let Some((name, arguments)) = matches.subcommand()
+        && let Some(verb) = Verb::named(name)
+    {
+        return run_verb(&verb, arguments, json);
+    }
+    match Builtin::from_arg_matches(matches) {
+        Ok(Builtin::Mcp) => serve_mcp(),
+        Ok(Builtin::Demo) => block_on(demo::run(json)),
+        Ok(Builtin::Log(command)) => Ok(log::run(command, json)),
+        Ok(Builtin::Daemon(command)) => daemon::run(command, json),
+        Err(error) => usage(&error),
+    }
+}
+
+fn run_verb(verb: &Verb, arguments: &ArgMatches, json: bool) -> Result<ExitCode, Error> {
+    let session = arguments.get_one::<String>("session").cloned().unwrap_or_default();
+    let request = Request { actor: actor("cli"), session, command: verb.command(arguments)? };
+    let mut reply = block_on(Client::new(Home::locate()?).execute(request))?;
+    if let (Reply::Captured(captured), Some(file)) = (&mut reply, Verb::image_file(arguments)) {
+        save_image(&std::mem::take(&mut captured.png_base64), file)?;
+    }
+    if json { terminal::raw(&(reply.body_json() + "\n")) } else { terminal::lines(render::lines(&reply)) }?;
+    Ok(render::status(&reply).into())
+}
+
+fn save_image(base64: &str, file: &Path) -> Result<(), Error> {
+    let png = base64::engine::general_purpose::STANDARD.decode(base64);
+    std::fs::write(file, png.map_err(|error| Error::new(Code::Internal, error.to_string()))?).map_err(|error| {
+        Error::new(Code::BadParams, format!("{} cannot be written: {error}", file.display()))
+            .with_remedy("Name a file in a folder that exists and that you can write to.")
+    })
+}
+
+/// A state folder that cannot be used must not stop the server: its client would see only a dead process.
+struct McpBus(Result<Client, Error>);
+
+impl Bus for McpBus {
+    async fn execute(&self, request: Request) -> Result<Reply, Error> {
+        self.0.as_ref().map_err(Error::clone)?.execute(request).await
+    }
+}
+
+fn serve_mcp() -> Result<ExitCode, Error> {
+    let (session, actor) = (format!("mcp-{}", ulid::Ulid::generate()).to_lowercase(), actor("mcp"));
+    let client = Home::locate().map(|home| Client::new(home).owning(session.clone(), actor.clone()));
+    block_on(glassledger_mcp::serve_stdio(McpBus(client), session, actor.user))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn actor(door: &str) -> Actor {
+    let uid = nix::unistd::getuid();
+    let user = nix::unistd::User::from_uid(uid).ok().flatten().map_or_else(|| format!("uid {uid}"), |user| user.name);
+    Actor { door: door.to_owned(), client: "glassledger".to_owned(), user }
+}
+
+/// Runs a client's work on one thread, which keeps calls in the order in which they arrive.
+fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Error::new(Code::Internal, format!("no async runtime: {error}")))?;
+    let done = runtime.block_on(work);
+    // A read of standard input cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    done
+}

@@ -1,0 +1,203 @@
+//! The bus as a door sees it: a connection to the daemon, made when first needed and again after it breaks.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use glassledger_engine::Home;
+use glassledger_schemas::event::Actor;
+use glassledger_schemas::{Bus, Code, Error, Reply, Request, limits};
+use rustix::process::{Pid, test_kill_process};
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::sync::{mpsc, oneshot};
+
+use super::wire::{self, Answer, Call, Frame, Private, RawFrame, Status};
+use super::{files, launch};
+
+/// The longest wait for any answer. MCP hosts commonly give up after a minute.
+const PATIENCE: Duration = Duration::from_secs(50);
+
+pub(crate) struct Client {
+    home: Home,
+    /// Found at once, since the answer changes if the file is replaced while this process runs.
+    program: PathBuf,
+    private: Option<Private>,
+    /// A fair lock, so calls leave in the order in which they were made.
+    link: tokio::sync::Mutex<Option<Link>>,
+}
+
+impl Client {
+    pub(crate) fn new(home: Home) -> Self {
+        let program = std::env::current_exe().unwrap_or_else(|_| "glassledger".into());
+        Self { home, program, private: None, link: tokio::sync::Mutex::default() }
+    }
+
+    /// Has the daemon end `session` when this client goes away, however it does so.
+    pub(crate) fn owning(self, session: String, actor: Actor) -> Self {
+        Self { private: Some(Private { session, actor }), ..self }
+    }
+
+    pub(super) async fn start(&self) -> Result<Status, Error> {
+        status_in(patiently(self.call(Call::Status)).await?)
+    }
+
+    /// `None` if no daemon is running. Starts none.
+    pub(super) async fn status(&self) -> Result<Option<Status>, Error> {
+        let Some(mut link) = self.running().await? else { return Ok(None) };
+        status_in(patiently(answer(link.send(Call::Status)?)).await?).map(Some)
+    }
+
+    /// Returns once no daemon is running.
+    pub(crate) async fn stop(&self) -> Result<(), Error> {
+        let Some(mut link) = self.running().await? else { return Ok(()) };
+        patiently(async {
+            let stopping = answer(link.send(Call::Stop)?).await.and_then(status_in);
+            link.lines.closed().await;
+            // The process ends just after its sockets close. The wait is bounded because a zombie looks alive.
+            let pid = stopping.ok().and_then(|status| Pid::from_raw(status.pid.try_into().ok()?));
+            for _ in 0..100 {
+                if pid.is_none_or(|pid| test_kill_process(pid).is_err()) {
+                    break;
+                }
+                tokio::time::sleep(Duration::from_millis(3)).await;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn running(&self) -> Result<Option<Link>, Error> {
+        use ErrorKind::{ConnectionRefused, NotADirectory, NotFound};
+        match files::connect(&self.home).await {
+            Ok(stream) => Ok(Some(Link::over(stream))),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | ConnectionRefused) => Ok(None),
+            Err(error) => {
+                let message = format!("the socket in {} cannot be reached: {error}", self.home.path().display());
+                Err(Error::new(Code::StateRootRefused, message))
+            }
+        }
+    }
+
+    async fn call(&self, call: Call) -> Result<Answer, Error> {
+        let mut slot = self.link.lock().await;
+        let link = match slot.take().filter(|link| !link.lines.is_closed()) {
+            Some(link) => link,
+            None => {
+                let mut link = Link::over(launch::connect(&self.home, &self.program).await?);
+                if let Some(private) = self.private.clone() {
+                    link.send(Call::Own(private))?;
+                }
+                link
+            }
+        };
+        let pending = slot.insert(link).send(call)?;
+        drop(slot);
+        answer(pending).await
+    }
+}
+
+impl Bus for Client {
+    async fn execute(&self, request: Request) -> Result<Reply, Error> {
+        match patiently(self.call(Call::Execute(Box::new(request)))).await? {
+            Answer::Reply(reply) => Ok(*reply),
+            _ => Err(wire::mismatch()),
+        }
+    }
+}
+
+type Pending = oneshot::Receiver<Box<RawValue>>;
+
+/// The calls that await an answer, by id. `None` once the connection has ended.
+#[derive(Clone)]
+struct Waiting(Arc<Mutex<Option<Callers>>>);
+type Callers = HashMap<u64, oneshot::Sender<Box<RawValue>>>;
+
+impl Waiting {
+    fn lock(&self) -> MutexGuard<'_, Option<Callers>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One connection. A task of its own writes the lines, so a call that is given up never leaves half of one.
+struct Link {
+    lines: mpsc::UnboundedSender<Vec<u8>>,
+    waiting: Waiting,
+    last_id: u64,
+}
+
+impl Link {
+    fn over(stream: UnixStream) -> Self {
+        let (lines, outgoing) = mpsc::unbounded_channel();
+        let waiting = Waiting(Arc::new(Mutex::new(Some(Callers::new()))));
+        tokio::spawn(pump(stream, outgoing, waiting.clone()));
+        Self { lines, waiting, last_id: 0 }
+    }
+
+    fn send(&mut self, message: Call) -> Result<Pending, Error> {
+        self.last_id += 1;
+        let line = wire::line(&Frame { id: self.last_id, message });
+        if line.len() > wire::LINE_BYTES {
+            let message = format!("the request is longer than {} bytes", limits::REQUEST_BYTES);
+            return Err(Error::new(Code::PayloadTooLarge, message));
+        }
+        let (caller, pending) = oneshot::channel();
+        self.waiting.lock().as_mut().ok_or_else(lost)?.insert(self.last_id, caller);
+        self.lines.send(line).map_err(|_| lost())?;
+        Ok(pending)
+    }
+}
+
+async fn pump(mut stream: UnixStream, mut outgoing: mpsc::UnboundedReceiver<Vec<u8>>, waiting: Waiting) {
+    let (reader, mut writer) = stream.split();
+    let write = async {
+        while let Some(line) = outgoing.recv().await {
+            if writer.write_all(&line).await.is_err() {
+                // Answers may still be on their way in.
+                std::future::pending::<()>().await;
+            }
+        }
+    };
+    let read = async {
+        let mut lines = BufReader::with_capacity(64 << 10, reader).lines();
+        while let Ok(Some(line)) = lines.next_line().await
+            && let Ok(RawFrame { id, message }) = serde_json::from_str(&line)
+        {
+            if let Some(caller) = waiting.lock().as_mut().and_then(|callers| callers.remove(&id)) {
+                let _ = caller.send(message);
+            }
+        }
+    };
+    tokio::select! {
+        () = write => {}
+        () = read => {}
+    }
+    outgoing.close();
+    waiting.lock().take();
+}
+
+async fn answer(pending: Pending) -> Result<Answer, Error> {
+    match wire::read(&pending.await.map_err(|_| lost())?)? {
+        Answer::Error(error) => Err(error),
+        answer => Ok(answer),
+    }
+}
+
+fn status_in(answer: Answer) -> Result<Status, Error> {
+    match answer {
+        Answer::Status(status) => Ok(status),
+        _ => Err(wire::mismatch()),
+    }
+}
+
+async fn patiently<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let late = |_| Error::new(Code::EngineTimeout, format!("the daemon gave no answer in {} s", PATIENCE.as_secs()));
+    tokio::time::timeout(PATIENCE, work).await.map_err(late)?
+}
+
+fn lost() -> Error {
+    Error::new(Code::EngineUnreachable, "the daemon went away before it answered; the command was not sent again")
+}

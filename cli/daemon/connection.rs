@@ -1,0 +1,85 @@
+//! One client's connection, on the daemon's side.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glassledger_schemas::{Code, Error, Request};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::OwnedWriteHalf;
+use tokio::sync::oneshot::error::TryRecvError;
+use tokio::sync::{Mutex, oneshot};
+use tokio::task::JoinSet;
+
+use super::server::Daemon;
+use super::wire::{self, Answer, Call, Frame, RawFrame};
+
+/// Commands that one connection may have under way. Further ones wait in the socket.
+const IN_FLIGHT: usize = 256;
+
+pub(super) async fn serve(stream: UnixStream, daemon: Arc<Daemon>) {
+    let (reader, writer) = stream.into_split();
+    let (mut reader, writer) = (BufReader::new(reader), Arc::new(Mutex::new(writer)));
+    let mut commands = JoinSet::new();
+    // For each session, a channel that closes when its newest command has been answered.
+    let mut newest: HashMap<String, oneshot::Receiver<()>> = HashMap::new();
+    let mut private = None;
+
+    loop {
+        let mut line = Vec::new();
+        let read = (&mut reader).take(wire::LINE_BYTES as u64).read_until(b'\n', &mut line).await;
+        let (Ok(_), Ok(RawFrame { id, message })) = (read, serde_json::from_slice(&line)) else { break };
+        match wire::read(&message) {
+            Ok(Call::Execute(request)) => {
+                while commands.try_join_next().is_some() {}
+                if commands.len() >= IN_FLIGHT {
+                    commands.join_next().await;
+                }
+                newest.retain(|_, command| command.try_recv() == Err(TryRecvError::Empty));
+                let (running, answered) = oneshot::channel();
+                let earlier = newest.insert(request.session.clone(), answered);
+                if let Some(private) =
+                    private.as_mut().filter(|own: &&mut wire::Private| own.session == request.session)
+                {
+                    // The client's name is known only from its commands.
+                    private.actor.clone_from(&request.actor);
+                }
+                let (daemon, writer) = (Arc::clone(&daemon), Arc::clone(&writer));
+                commands.spawn(async move {
+                    if let Some(earlier) = earlier {
+                        let _ = earlier.await;
+                    }
+                    send(&writer, id, execute(&daemon, *request).await).await;
+                    drop(running);
+                });
+            }
+            Ok(Call::Own(session)) => private = Some(session),
+            Ok(Call::Status) => send(&writer, id, Answer::Status(daemon.status())).await,
+            Ok(Call::Stop) => {
+                send(&writer, id, Answer::Status(daemon.status())).await;
+                daemon.stopping.send_replace(true);
+            }
+            Err(error) => send(&writer, id, Answer::Error(error)).await,
+        }
+    }
+
+    // Nobody is left to hear the answers, so commands that have not begun never do.
+    commands.shutdown().await;
+    if let Some(private) = private {
+        daemon.engine.end_session(&private.session, private.actor).await;
+    }
+}
+
+async fn execute(daemon: &Daemon, request: Request) -> Answer {
+    if *daemon.stopping.borrow() {
+        return Answer::Error(Error::new(Code::EngineUnreachable, "the daemon is stopping; the command did not run"));
+    }
+    daemon.activity.notify_one();
+    daemon.engine.execute(request).await.map_or_else(Answer::Error, |reply| Answer::Reply(Box::new(reply)))
+}
+
+async fn send(writer: &Mutex<OwnedWriteHalf>, id: u64, message: Answer) {
+    let line = wire::line(&Frame { id, message });
+    // A failure means that the client has gone, which the reading side notices.
+    let _ = writer.lock().await.write_all(&line).await;
+}

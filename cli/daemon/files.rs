@@ -1,0 +1,104 @@
+//! The daemon's files in the state folder.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use glassledger_engine::Home;
+use glassledger_schemas::{Code, Error};
+use glassledger_web::Access;
+use serde::{Deserialize, Serialize};
+use tempfile::{NamedTempFile, TempDir};
+use tokio::net::{UnixListener, UnixStream};
+
+const SOCKET: &str = "daemon.sock";
+/// Present while a daemon runs.
+const ANNOUNCEMENT: &str = "daemon.json";
+/// The HTTP door's port and token, kept between runs.
+const ACCESS: &str = "http.json";
+/// Held by the client that is starting a daemon.
+pub(super) const START_LOCK: &str = "daemon.lock";
+/// The daemon's standard error.
+pub(super) const LOG: &str = "daemon.log";
+
+/// A socket's path must be shorter than 104 bytes on macOS and 108 on Linux.
+const SOCKET_PATH_BYTES: usize = 100;
+
+pub(super) async fn connect(home: &Home) -> io::Result<UnixStream> {
+    let (path, _alias) = socket_path(home)?;
+    UnixStream::connect(path).await
+}
+
+pub(super) fn listen(home: &Home) -> io::Result<UnixListener> {
+    let (path, _alias) = socket_path(home)?;
+    UnixListener::bind(path)
+}
+
+/// A path to the socket that is short enough, through a temporary link to the folder if need be.
+fn socket_path(home: &Home) -> io::Result<(PathBuf, Option<TempDir>)> {
+    let direct = home.path().join(SOCKET);
+    if direct.as_os_str().len() <= SOCKET_PATH_BYTES {
+        return Ok((direct, None));
+    }
+    let temporary = std::env::temp_dir();
+    let is_short = temporary.as_os_str().len() <= SOCKET_PATH_BYTES - 32;
+    let alias = TempDir::with_prefix_in("gl-", if is_short { &temporary } else { Path::new("/tmp") })?;
+    let link = alias.path().join("h");
+    symlink(home.path(), &link)?;
+    Ok((link.join(SOCKET), Some(alias)))
+}
+
+/// Whether the socket is missing or another daemon's, as it is after the state folder was deleted or moved.
+pub(super) fn displaced(home: &Home) -> bool {
+    #[derive(Deserialize)]
+    struct Announced {
+        pid: u32,
+    }
+    let announced = fs::read(home.path().join(ANNOUNCEMENT)).ok();
+    let announced = announced.and_then(|text| serde_json::from_slice::<Announced>(&text).ok());
+    announced.is_some_and(|daemon| daemon.pid != std::process::id())
+        || matches!(home.path().join(SOCKET).try_exists(), Ok(false))
+}
+
+pub(super) fn remembered_access(home: &Home) -> Option<Access> {
+    serde_json::from_slice(&fs::read(home.path().join(ACCESS)).ok()?).ok()
+}
+
+/// Tells other programs where this daemon is.
+pub(super) fn announce(home: &Home, access: &Access) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Announcement<'a> {
+        pid: u32,
+        #[serde(flatten)]
+        access: &'a Access,
+        version: &'a str,
+    }
+    replace(home, ACCESS, access)?;
+    replace(home, ANNOUNCEMENT, &Announcement { pid: std::process::id(), access, version: env!("CARGO_PKG_VERSION") })
+}
+
+/// Only for the holder of the store's lock: anyone else could remove a live daemon's files.
+pub(super) fn withdraw(home: &Home) {
+    for name in [SOCKET, ANNOUNCEMENT] {
+        let _ = fs::remove_file(home.path().join(name));
+    }
+}
+
+/// Readers see the old file or the new one. A temporary file has mode 0600.
+fn replace(home: &Home, name: &str, value: &impl Serialize) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(home.path())?;
+    file.write_all(&super::wire::line(value))?;
+    file.persist(home.path().join(name))?;
+    Ok(())
+}
+
+pub(super) fn open_for_append(home: &Home, name: &str) -> Result<File, Error> {
+    let file = OpenOptions::new().create(true).append(true).mode(0o600).open(home.path().join(name));
+    file.map_err(|error| unwritable(home, &error))
+}
+
+pub(super) fn unwritable(home: &Home, error: &io::Error) -> Error {
+    let code = if error.kind() == io::ErrorKind::StorageFull { Code::Ledger } else { Code::StateRootRefused };
+    Error::new(code, format!("the daemon's files cannot be written in {}: {error}", home.path().display()))
+}

@@ -1,0 +1,60 @@
+//! The daemon, which owns one state folder's ledger and browser, and the client that reaches it.
+
+mod client;
+mod connection;
+mod files;
+mod launch;
+mod server;
+mod wire;
+
+use std::process::ExitCode;
+
+use glassledger_engine::Home;
+use glassledger_schemas::Error;
+use serde::Serialize;
+
+pub(crate) use self::client::Client;
+use self::wire::Status;
+use crate::terminal;
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum DaemonCommand {
+    /// Start the daemon unless it is running. Any other command does so too.
+    Start,
+    /// Say whether the daemon is running: exit 0 if so, 1 if not.
+    Status,
+    /// Close every session, and return once the daemon is gone.
+    Stop,
+    /// Be the daemon. Clients start this themselves.
+    #[command(hide = true)]
+    Run,
+}
+
+#[derive(Serialize)]
+struct Report {
+    running: bool,
+    home: String,
+    #[serde(flatten)]
+    status: Option<Status>,
+}
+
+pub(crate) fn run(command: DaemonCommand, json: bool) -> Result<ExitCode, Error> {
+    let home = Home::locate()?;
+    let client = Client::new(home.clone());
+    let status = match command {
+        DaemonCommand::Run => return Ok(server::run(&home)),
+        DaemonCommand::Start => crate::block_on(client.start()).map(Some)?,
+        DaemonCommand::Status => crate::block_on(client.status())?,
+        DaemonCommand::Stop => crate::block_on(client.stop()).map(|()| None)?,
+    };
+    let report = Report { running: status.is_some(), home: home.path().display().to_string(), status };
+    match &report.status {
+        _ if json => terminal::json(&report),
+        Some(Status { pid, port, version, sessions }) => terminal::lines([
+            format!("The daemon is running for {}", report.home),
+            format!("  version {version}, pid {pid}, port {port}, open sessions: {sessions}"),
+        ]),
+        None => terminal::lines([format!("No daemon is running for {}", report.home)]),
+    }?;
+    Ok(ExitCode::from(u8::from(matches!(command, DaemonCommand::Status) && !report.running)))
+}

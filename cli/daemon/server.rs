@@ -1,0 +1,133 @@
+//! The daemon's life: winning the store, serving, and letting go.
+
+use std::fs::File;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glassledger_engine::{Engine, Home, OpenError};
+use glassledger_schemas::{Code, Error};
+use glassledger_web::Door;
+use tokio::net::UnixListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, timeout};
+
+use super::wire::{self, Start, Status};
+use super::{connection, files};
+
+const IDLE: Duration = Duration::from_secs(30 * 60);
+/// How often the daemon checks that it is still wanted.
+const PATROL: Duration = Duration::from_secs(5);
+/// How long the engine may take to close. After that the exit closes the browser's pipe and frees the store.
+const CLOSING: Duration = Duration::from_secs(20);
+const WORKER_THREADS: usize = 2;
+
+/// What all connections share.
+pub(super) struct Daemon {
+    pub(super) engine: Engine,
+    /// Told of every command, which puts off the idle exit.
+    pub(super) activity: Notify,
+    pub(super) stopping: watch::Sender<bool>,
+    port: u16,
+}
+
+impl Daemon {
+    pub(super) fn status(&self) -> Status {
+        let (pid, version) = (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
+        Status { pid, port: self.port, version, sessions: self.engine.session_count() }
+    }
+}
+
+pub(super) fn run(home: &Home) -> ExitCode {
+    // Leaves the client's terminal and process group, whose signals are not meant for the daemon.
+    let _ = rustix::process::setsid();
+    let served = match tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build() {
+        Ok(runtime) => {
+            let served = runtime.block_on(serve(home));
+            runtime.shutdown_background();
+            served
+        }
+        Err(error) => Err(internal(error)),
+    };
+    match served {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(OpenError::Locked) => tell(&Start::Locked),
+        Err(OpenError::Failed(error)) => tell(&Start::Failed(error)),
+    }
+    ExitCode::from(2)
+}
+
+async fn serve(home: &Home) -> Result<(), OpenError> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(internal)?;
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(internal)?;
+    home.create().map_err(OpenError::Failed)?;
+    let folder = home.clone();
+    let engine = tokio::task::spawn_blocking(move || Engine::open(&folder)).await.map_err(internal)??;
+
+    let served = async {
+        let door = Door::bind(files::remembered_access(home)).await.map_err(internal)?;
+        let unwritable = |error| OpenError::Failed(files::unwritable(home, &error));
+        files::withdraw(home);
+        // Announced first, so that whoever can connect can also read the announcement.
+        files::announce(home, door.access()).map_err(unwritable)?;
+        let listener = files::listen(home).map_err(unwritable)?;
+        let (stopping, mut stop) = watch::channel(false);
+        let port = door.access().port;
+        let daemon = Arc::new(Daemon { engine: engine.clone(), activity: Notify::new(), stopping, port });
+        tell(&Start::Ready);
+        tokio::select! {
+            () = accept(&listener, &daemon) => {}
+            () = unwanted(&daemon.activity, home) => {}
+            _ = door.serve() => {}
+            _ = stop.changed() => {}
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        daemon.stopping.send_replace(true);
+        Ok(())
+    }
+    .await;
+
+    if !files::displaced(home) || served.is_err() {
+        files::withdraw(home);
+    }
+    let _ = timeout(CLOSING, engine.shutdown()).await;
+    served
+}
+
+async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(connection::serve(stream, Arc::clone(daemon)))),
+            // Most likely out of file descriptors, until some connection closes.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
+}
+
+/// Returns when no command has come for a long time, or when none can come because the socket was deleted.
+async fn unwanted(activity: &Notify, home: &Home) {
+    let mut last = Instant::now();
+    while last.elapsed() < IDLE {
+        match timeout(PATROL, activity.notified()).await {
+            Ok(()) => last = Instant::now(),
+            Err(_) if files::displaced(home) => return,
+            Err(_) => {}
+        }
+    }
+}
+
+/// Reports to the client that started this process, and lets go of its pipe.
+fn tell(start: &Start) {
+    let mut output = std::io::stdout();
+    let _ = output.write_all(&wire::line(start)).and_then(|()| output.flush());
+    if let Ok(null) = File::options().write(true).open("/dev/null") {
+        let _ = nix::unistd::dup2_stdout(null);
+    }
+}
+
+fn internal(error: impl std::fmt::Display) -> OpenError {
+    OpenError::Failed(Error::new(Code::Internal, format!("the daemon could not start: {error}")))
+}

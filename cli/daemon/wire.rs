@@ -1,0 +1,79 @@
+//! What client and daemon say on the socket: one line of JSON each way for each call, matched by id.
+
+use glassledger_schemas::event::Actor;
+use glassledger_schemas::{Code, Error, Reply, Request, limits};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// The longest line that the daemon reads: a request and room for its envelope.
+pub(super) const LINE_BYTES: usize = limits::REQUEST_BYTES + 4096;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Frame<T> {
+    pub(super) id: u64,
+    pub(super) message: T,
+}
+
+/// A frame whose message is read separately, so that one from another version fails alone.
+pub(super) type RawFrame = Frame<Box<RawValue>>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Call {
+    Execute(Box<Request>),
+    /// End this session when the connection ends. Not answered.
+    Own(Private),
+    Status,
+    /// Answered with the status. The connection closes when the daemon has let go of everything.
+    Stop,
+}
+
+/// A session that lives as long as one connection.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Private {
+    pub(super) session: String,
+    pub(super) actor: Actor,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Answer {
+    Reply(Box<Reply>),
+    Status(Status),
+    Error(Error),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub(super) pid: u32,
+    pub(super) port: u16,
+    pub(super) version: String,
+    pub(super) sessions: usize,
+}
+
+/// The one line that a starting daemon writes to its standard output.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Start {
+    Ready,
+    /// Another process holds the store.
+    Locked,
+    Failed(Error),
+}
+
+pub(super) fn line(value: &impl Serialize) -> Vec<u8> {
+    // These types hold nothing that JSON cannot express.
+    let mut line = serde_json::to_vec(value).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+pub(super) fn read<T: DeserializeOwned>(message: &RawValue) -> Result<T, Error> {
+    serde_json::from_str(message.get()).map_err(|_| mismatch())
+}
+
+pub(super) fn mismatch() -> Error {
+    Error::new(Code::BadRequest, "the client and the daemon do not understand each other; their versions may differ")
+        .with_remedy("Run `glassledger daemon stop`, restart any MCP client, and call again.")
+}

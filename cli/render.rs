@@ -1,0 +1,188 @@
+//! Replies as lines for a person, and as an exit status.
+
+use std::fmt::Display;
+
+use glassledger_schemas::measure::{Change, Effects, OpenDialog};
+use glassledger_schemas::pack::Outcome;
+use glassledger_schemas::reply::{Acted, Asserted, Diagnosed, LedgerEvent, Loaded, Observed, SessionInfo, TreeNode};
+use glassledger_schemas::{LedgerRef, Reply};
+use serde_json::Value;
+
+/// 0 for a pass or a plain answer, 1 for a failed or unproven check, 2 for being unable to check.
+pub(crate) fn status(reply: &Reply) -> u8 {
+    let outcome = match reply {
+        Reply::Acted(acted) => acted.outcome,
+        Reply::Asserted(asserted) => asserted.outcome,
+        Reply::LedgerVerified(verified) if !verified.ok => Outcome::Fail,
+        _ => Outcome::Pass,
+    };
+    match outcome {
+        Outcome::Pass => 0,
+        Outcome::Fail | Outcome::Inconclusive => 1,
+        Outcome::Blocked => 2,
+    }
+}
+
+/// Page text is left as it is, and is escaped when each line is printed.
+pub(crate) fn lines(reply: &Reply) -> Vec<String> {
+    let mut out = Lines::default();
+    match reply {
+        Reply::Loaded(loaded) => out.loaded(loaded),
+        Reply::Observed(observed) => out.observed(observed),
+        Reply::Acted(acted) => out.acted(acted),
+        Reply::Asserted(asserted) => out.asserted(asserted),
+        Reply::Diagnosed(diagnosed) => out.diagnosed(diagnosed),
+        Reply::Report(text) => out.text(text),
+        Reply::Captured(image) => {
+            out.line(format!(
+                "Captured {}x{} pixels, {} bytes",
+                image.pixel_width, image.pixel_height, image.byte_count
+            ));
+            out.details("note", &image.note);
+        }
+        Reply::Sessions(list) if list.sessions.is_empty() => out.line("No session is open."),
+        Reply::Sessions(list) => list.sessions.iter().for_each(|session| out.session(session)),
+        Reply::Session(session) => out.session(session),
+        Reply::Answered(answered) => {
+            out.line(format!("Answered {} with {}", dialog(&answered.dialog), answered.action));
+            out.effects(&answered.changes, &answered.effects);
+        }
+        Reply::LedgerHead(head) => {
+            out.line(format!("{} events, signed by {}", head.size, head.key));
+            out.line("");
+            out.text(&head.head);
+        }
+        Reply::LedgerEvents(page) => {
+            page.events.iter().for_each(|event| out.event(event));
+            out.details("more", page.next.map(|next| format!("--from {next}")));
+        }
+        Reply::LedgerVerified(verified) if verified.ok => {
+            out.line(format!("OK  the ledger verifies: {} signed events", verified.size));
+        }
+        Reply::LedgerVerified(verified) => {
+            out.line("FAIL  the ledger does not verify");
+            out.details("at seq", verified.first_bad_seq);
+            out.details("reason", &verified.reason);
+        }
+        other => out.text(&format!("{:#}", other.body_json().parse::<Value>().unwrap_or_default())),
+    }
+    out.0
+}
+
+#[derive(Default)]
+struct Lines(Vec<String>);
+
+impl Lines {
+    fn line(&mut self, line: impl Into<String>) {
+        self.0.push(line.into());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.0.extend(text.lines().map(str::to_owned));
+    }
+
+    fn details(&mut self, label: &str, items: impl IntoIterator<Item = impl Display>) {
+        self.0.extend(items.into_iter().map(|item| format!("  {label:<9} {item}")));
+    }
+
+    fn verdict(&mut self, outcome: Outcome, summary: impl Display) {
+        self.line(format!("{}  {summary}", outcome.to_string().to_uppercase()));
+    }
+
+    fn recorded(&mut self, operation_id: &str, ledger: &LedgerRef) {
+        self.details("recorded", [format!("{operation_id}, ledger seq {}", ledger.seq)]);
+    }
+
+    fn loaded(&mut self, loaded: &Loaded) {
+        self.line(format!("Loaded \"{}\" in session {}", loaded.app_name, loaded.session));
+        self.details("url", [&loaded.url]);
+        self.details("status", loaded.status.filter(|status| *status != 200));
+        self.details("error", &loaded.errors);
+        self.details("dialog", loaded.dialog.as_ref().map(dialog));
+        self.details("pending", &loaded.pending);
+    }
+
+    fn observed(&mut self, observed: &Observed) {
+        self.line(format!("{} ({} nodes)", observed.url, observed.node_count));
+        self.text(observed.outline.as_deref().unwrap_or_default());
+        self.tree(observed.ax_tree.as_deref().unwrap_or_default(), 0);
+        self.details("not read", &observed.gaps);
+        self.details("deeper", observed.unexpanded_at_depth_limit.map(|count| format!("{count} nodes have more")));
+        match &observed.cursor {
+            Some(cursor) => self.details("cut short", [format!("go on with --cursor {cursor}")]),
+            None => self.details("cut short", observed.truncated.then_some("narrow it with --find or --within")),
+        }
+    }
+
+    fn tree(&mut self, nodes: &[TreeNode], depth: usize) {
+        for TreeNode { reference, facts, children } in nodes {
+            let mut words = vec![format!("{}{}", "  ".repeat(depth), facts.role)];
+            words.extend(facts.title.iter().map(|title| format!("\"{title}\"")));
+            words.extend(facts.identifier.iter().map(|identifier| format!("#{identifier}")));
+            words.extend(facts.value.iter().map(|value| format!("= \"{value}\"")));
+            let states = serde_json::to_value(facts).unwrap_or_default();
+            for (state, holds) in states.as_object().into_iter().flatten() {
+                words.extend(holds.as_bool().map(|holds| format!("[{}{state}]", if holds { "" } else { "not " })));
+            }
+            self.line(format!("{} ref={reference}", words.join(" ")));
+            self.tree(children, depth + 1);
+        }
+    }
+
+    fn acted(&mut self, acted: &Acted) {
+        self.verdict(acted.outcome, &acted.summary);
+        self.details("class", [format!("{}, {} attribution", acted.class, acted.attribution)]);
+        self.effects(&acted.changes, &acted.effects);
+        self.details("and", acted.more_changes.map(|count| format!("{count} more changes")));
+        let ratio = acted.pixels.as_ref().map(|pixels| pixels.changed_pixel_ratio).filter(|ratio| *ratio > 0.0);
+        self.details("pixels", ratio.map(|ratio| format!("{:.3}% changed", ratio * 100.0)));
+        self.details("pending", &acted.pending);
+        self.recorded(&acted.operation_id, &acted.ledger);
+    }
+
+    fn effects(&mut self, changes: &[Change], effects: &Effects) {
+        self.details("change", changes);
+        self.details("url", &effects.url);
+        self.details("error", &effects.errors);
+        self.details("console", &effects.console);
+        self.details("request", &effects.requests);
+        self.details("dialog", effects.dialog.as_ref().map(dialog));
+        self.details("window", effects.windows.iter().map(|window| &window.url));
+        self.details("download", &effects.downloads);
+        self.details("write", &effects.writes);
+        self.details("scrolled", &effects.scrolled);
+        self.details("handler", &effects.handlers);
+    }
+
+    fn asserted(&mut self, asserted: &Asserted) {
+        let holds = if asserted.passed { "holds" } else { "does not hold" };
+        self.verdict(asserted.outcome, format!("the assertion {holds}: found {}", asserted.actual));
+        self.recorded(&asserted.operation_id, &asserted.ledger);
+    }
+
+    fn diagnosed(&mut self, diagnosed: &Diagnosed) {
+        self.verdict(diagnosed.outcome, &diagnosed.report.anomaly);
+        self.details("class", [diagnosed.class]);
+        self.details("measured", [&diagnosed.report.path]);
+        self.details("evidence", [&diagnosed.report.evidence]);
+        self.details("later", &diagnosed.late_errors);
+        self.details("next", [&diagnosed.report.next]);
+        self.recorded(&diagnosed.operation_id, &diagnosed.ledger);
+    }
+
+    fn session(&mut self, session: &SessionInfo) {
+        let SessionInfo { name, url, viewport, client, .. } = session;
+        let state = if session.closed { "closed".to_owned() } else { format!("idle {} s", session.idle_ms / 1000) };
+        self.line(format!("{name}  {url}  {}x{}  {client}  {state}", viewport.width, viewport.height));
+    }
+
+    fn event(&mut self, event: &LedgerEvent) {
+        let field = |name| event.body.as_ref().and_then(|body| body[name].as_str());
+        let (kind, session) = (field("kind").unwrap_or("(erased)"), field("session").unwrap_or_default());
+        self.line(format!("{:>6}  {}  {kind:<17}  {session}", event.seq, event.time).trim_end());
+    }
+}
+
+fn dialog(dialog: &OpenDialog) -> String {
+    format!("{} \"{}\"", dialog.kind, dialog.message)
+}
