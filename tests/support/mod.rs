@@ -1,0 +1,37 @@
+//! What every test stands on: a scratch state folder, an MCP client and a loopback site.
+
+mod mcp;
+pub(crate) mod process;
+mod rig;
+mod site;
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+pub(crate) use self::mcp::{Mcp, Reply};
+pub(crate) use self::rig::{Rig, Run};
+pub(crate) use self::site::Site;
+
+/// Turns a hang into a failure. No test measures speed against it.
+const DEADLINE: Duration = Duration::from_secs(90);
+
+/// A page with a check box, a counter, a dead button and two fields.
+pub(crate) const SETTINGS: &str = r#"<h1>Preferences</h1>
+<p><label><input type="checkbox" id="dark"> Dark mode</label>
+<p><button onclick="total.value++">Add one</button> <output id="total">0</output>
+<p><button>Export</button>
+<p><label>Name <input></label> <label>Password <input type="password"></label>"#;
+
+pub(crate) fn named(role: &str, title: &str) -> Value {
+    json!({"role": role, "title": title})
+}
+
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < DEADLINE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,127 @@
+//! One test's own state folder, browser and site.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Mcp, Site, process, wait_until};
+
+/// Stops its daemon and removes its files when dropped.
+pub(crate) struct Rig {
+    /// `GLASSLEDGER_HOME` for the commands that follow. It does not exist at first.
+    pub(crate) home: PathBuf,
+    /// `GLASSLEDGER_CHROMIUM` for the commands that follow: a browser that can reach loopback alone.
+    pub(crate) browser: PathBuf,
+    pub(crate) site: Site,
+    dir: TempDir,
+}
+
+/// A finished command.
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub(crate) status: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Run {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let run = Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        };
+        assert!(!run.stderr.contains("panicked"), "{run:?}");
+        run
+    }
+}
+
+impl Rig {
+    pub(crate) fn new() -> Self {
+        let dir = TempDir::with_prefix("gl-").unwrap();
+        let browser = dir.path().join("browser");
+        let rules = "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+        let script =
+            format!("#!/bin/sh\nexec '{}' --no-proxy-server '{rules}' \"$@\"\n", installed_browser().display());
+        fs::write(&browser, script).unwrap();
+        fs::set_permissions(&browser, fs::Permissions::from_mode(0o755)).unwrap();
+        Self { home: dir.path().join("home"), browser, site: Site::start(), dir }
+    }
+
+    /// A scratch folder, which is also the working folder of every command.
+    pub(crate) fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_glassledger"));
+        command.args(arguments).current_dir(self.dir()).stdin(Stdio::null());
+        command.env("GLASSLEDGER_HOME", &self.home).env("GLASSLEDGER_CHROMIUM", &self.browser);
+        command
+    }
+
+    pub(crate) fn cli(&self, arguments: &[&str]) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    /// The exit status and the output of a command run with `--json`.
+    #[track_caller]
+    pub(crate) fn json(&self, arguments: &[&str]) -> (i32, Value) {
+        let run = Run::of(self.command(arguments).arg("--json"));
+        (run.status, serde_json::from_str(&run.stdout).unwrap_or_else(|error| panic!("{error}: {run:?}")))
+    }
+
+    /// A new MCP connection.
+    pub(crate) fn mcp(&self) -> Mcp {
+        Mcp::start(self.command(&["mcp"]))
+    }
+
+    /// A new MCP connection, attached to a page with this body.
+    #[track_caller]
+    pub(crate) fn open(&self, body: &str) -> Mcp {
+        let mut client = self.mcp();
+        client.call("gp_attach", json!({"url": self.site.add(body)})).json();
+        client
+    }
+
+    /// The contents of `daemon.json`.
+    pub(crate) fn daemon(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.home.join("daemon.json")).unwrap()).unwrap()
+    }
+
+    /// Signals the daemon and waits for its end.
+    pub(crate) fn signal_daemon(&self, signal: process::Signal) {
+        let pid = self.daemon()["pid"].as_u64().unwrap();
+        process::signal(pid, signal);
+        wait_until("the daemon has ended", || !process::is_running(pid));
+    }
+
+    #[track_caller]
+    pub(crate) fn stop(&self) {
+        let run = self.cli(&["daemon", "stop"]);
+        assert_eq!(run.status, 0, "{run:?}");
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        let _ = self.command(&["daemon", "stop"]).output();
+    }
+}
+
+fn installed_browser() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let programs = ["chromium", "chromium-browser", "google-chrome", "microsoft-edge", "brave-browser"];
+    let programs = programs.into_iter().flat_map(|name| std::env::split_paths(&path).map(move |dir| dir.join(name)));
+    let apps = ["Chromium", "Google Chrome", "Microsoft Edge", "Brave Browser"];
+    let apps = apps.map(|name| PathBuf::from(format!("/Applications/{name}.app/Contents/MacOS/{name}")));
+    let chosen = std::env::var_os("GLASSLEDGER_CHROMIUM").map(PathBuf::from);
+    let found = chosen.into_iter().chain(programs).chain(apps).find(|candidate| candidate.is_file());
+    std::path::absolute(found.expect("these tests need Chromium, which `make test` installs")).unwrap()
+}
