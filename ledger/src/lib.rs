@@ -1,1 +1,53 @@
 //! A signed, hash-chained event log on redb.
+//!
+//! Events are JSON objects with a `kind`. Each is signed, linked to the one before it, and made a leaf of an RFC 6962
+//! tree whose root is published as a C2SP checkpoint. One [`Ledger`] writes to a folder; any number of
+//! [`Snapshot`]s, in any process, read it. [`verify_store`] and [`verify_bundle`] recompute everything.
+//!
+//! ```
+//! use glassledger_ledger::{Checks, Draft, Ledger, verify_bundle};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let ledger = Ledger::open(folder.path())?;
+//! let receipts = ledger.append(vec![Draft::new(r#"{"kind":"door.opened"}"#)]).wait()?;
+//! assert_eq!(receipts[0].seq(), 1);
+//!
+//! let snapshot = ledger.snapshot()?;
+//! let mut bundle = Vec::new();
+//! snapshot.export(&mut bundle)?;
+//! let report = verify_bundle(bundle.as_slice(), &Checks::new().key(snapshot.key()?))?;
+//! assert!(report.ok());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Whoever can read the secret key can rewrite everything after the newest head that someone else holds.
+//!
+//! redb may panic on a damaged file. This crate turns such a panic into [`Error::Damaged`], and on first use wraps
+//! the process's panic hook so that those panics, and no others, print nothing.
+
+mod blob;
+mod bundle;
+mod error;
+mod event;
+mod ledger;
+mod note;
+mod snapshot;
+mod store;
+mod tree;
+mod verify;
+mod writer;
+
+pub use error::{Error, contain_panics};
+pub use event::{Digest, Draft, Event, Receipt};
+pub use ledger::{Append, Ledger};
+pub use note::{SignedHead, VerifierKey};
+pub use snapshot::Snapshot;
+pub use verify::{Checks, Failure, Report, verify_bundle, verify_store};
+
+/// The largest event body, in bytes.
+pub const MAX_BODY_BYTES: usize = 1 << 20;
+
+/// The largest blob, in raw bytes.
+pub const MAX_BLOB_BYTES: usize = 64 << 20;

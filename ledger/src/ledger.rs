@@ -1,0 +1,125 @@
+//! The handle through which a process appends.
+
+use std::fmt;
+use std::path::Path;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, JoinHandle, Thread};
+
+use tokio::sync::{oneshot, watch};
+
+use crate::error::{Error, Result};
+use crate::event::{Draft, Receipt};
+use crate::snapshot::Snapshot;
+use crate::store::Folder;
+use crate::writer::{Request, Shared, Writer};
+
+/// The one writer of a ledger folder. Share it between threads and tasks; it needs no particular async runtime.
+pub struct Ledger {
+    shared: Arc<Shared>,
+    size: watch::Receiver<u64>,
+    queue: Mutex<Option<mpsc::Sender<Request>>>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Ledger {
+    /// Opens the ledger in `folder`, or creates one if the folder has no store, no key and no head.
+    ///
+    /// Fails with [`Error::Locked`] while another writer has the folder. A store that is damaged, rolled back, too
+    /// new or without its key is refused, and no file of the ledger is changed.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let (writer, shared, size) = Writer::open(Folder::new(folder.as_ref())?)?;
+        let (queue, requests) = mpsc::channel();
+        let thread = thread::Builder::new().name("ledger".into()).spawn(move || writer.run(&requests))?;
+        Ok(Self { shared, size, queue: Mutex::new(Some(queue)), thread: Mutex::new(Some(thread)) })
+    }
+
+    /// Queues `drafts` to be appended side by side, all or none. It does not block.
+    ///
+    /// Receipts arrive once the events are on disk and the head beside the store covers them. After
+    /// [`Error::Invalid`] nothing was written. After an I/O error the events may or may not be in the log, and the
+    /// next append tries the disk again. Dropping the returned value does not cancel the append.
+    pub fn append(&self, drafts: Vec<Draft>) -> Append {
+        let (reply, receipts) = oneshot::channel();
+        if let Some(queue) = &*self.queue.lock().unwrap_or_else(PoisonError::into_inner) {
+            // A request that cannot be sent is dropped, which its caller sees as `Closed`.
+            let _ = queue.send(Request { drafts, reply });
+        }
+        Append(receipts)
+    }
+
+    /// How many events are durable.
+    pub fn size(&self) -> u64 {
+        *self.size.borrow()
+    }
+
+    /// The log as it is now, with every event for which a receipt was given.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        self.shared.snapshot()
+    }
+
+    /// Waits until there is an event at seq `cursor`, and returns a snapshot that holds it.
+    ///
+    /// To follow the log, read `events(cursor..)`, move the cursor to the snapshot's size, and call this again.
+    /// Nothing is buffered for a follower, so a slow one neither misses an event nor holds the writer up.
+    pub async fn follow(&self, cursor: u64) -> Result<Snapshot> {
+        self.size.clone().wait_for(|size| *size > cursor).await.map_err(|_| Error::Closed)?;
+        self.snapshot()
+    }
+
+    /// Commits what is queued and releases the folder. Later calls fail with [`Error::Closed`]. Dropping does the same.
+    pub fn close(&self) {
+        let mut thread = self.thread.lock().unwrap_or_else(PoisonError::into_inner);
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(thread) = thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Ledger {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ledger").field("size", &self.size()).finish_non_exhaustive()
+    }
+}
+
+/// An append under way, which ends with one receipt for each draft. Await it, or call [`Append::wait`].
+#[derive(Debug)]
+#[must_use = "only the result says whether the events were recorded"]
+pub struct Append(oneshot::Receiver<Result<Vec<Receipt>>>);
+
+impl Append {
+    /// Blocks this thread until the append has ended.
+    pub fn wait(self) -> Result<Vec<Receipt>> {
+        struct Unpark(Thread);
+        impl Wake for Unpark {
+            fn wake(self: Arc<Self>) {
+                self.0.unpark();
+            }
+        }
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        // Inside a tokio task a spent budget would otherwise keep the channel pending for ever.
+        let mut append = std::pin::pin!(tokio::task::unconstrained(self));
+        loop {
+            match append.as_mut().poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(outcome) => return outcome,
+                Poll::Pending => thread::park(),
+            }
+        }
+    }
+}
+
+impl Future for Append {
+    type Output = Result<Vec<Receipt>>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(Error::Closed)))
+    }
+}

@@ -1,0 +1,225 @@
+//! The rules of format version 1, applied to one event at a time. No I/O happens here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+
+use super::{Checks, Report, Step, fail};
+use crate::event::{Digest, ERASE, Event, GENESIS, Outline, RESERVED, ROTATE, from_object};
+use crate::note::{SignedHead, VerifierKey};
+use crate::tree::{Frontier, Hash};
+
+const ROTATION_PREFIX: &[u8] = b"glassledger/v1/rotate\0";
+
+/// What is known of a blob that some event lists.
+#[derive(Clone, Copy)]
+enum Listed {
+    /// It must be presented. This is the first event to list it since it was last erased.
+    Awaited(u64),
+    Erased,
+    Presented,
+}
+
+pub(super) struct Chain<'a> {
+    checks: &'a Checks,
+    /// The key in force, and the ones that it replaced.
+    key: VerifierKey,
+    retired: Vec<VerifierKey>,
+    prev: Digest,
+    tree: Frontier,
+    /// The seqs of the ledger's own events.
+    reserved: BTreeSet<u64>,
+    /// Events without a body that no erasure has accounted for yet.
+    bodiless: BTreeSet<u64>,
+    blobs: BTreeMap<Digest, Listed>,
+    erased: u64,
+    withheld: u64,
+}
+
+impl<'a> Chain<'a> {
+    pub(super) fn new(key: VerifierKey, checks: &'a Checks) -> Self {
+        Self {
+            checks,
+            key,
+            retired: Vec::new(),
+            prev: Digest([0; 32]),
+            tree: Frontier::default(),
+            reserved: BTreeSet::new(),
+            bodiless: BTreeSet::new(),
+            blobs: BTreeMap::new(),
+            erased: 0,
+            withheld: 0,
+        }
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.tree.size()
+    }
+
+    pub(super) fn keys(&self) -> Vec<VerifierKey> {
+        self.retired.iter().chain([&self.key]).cloned().collect()
+    }
+
+    pub(super) fn report(&self) -> Report {
+        let key = Some(self.retired.first().unwrap_or(&self.key).clone());
+        Report { size: self.size(), key, erased: self.erased, withheld: self.withheld, failure: None }
+    }
+
+    /// Takes the next event, and returns the tree nodes that it completes.
+    pub(super) fn event(&mut self, event: &Event, withheld: bool) -> Step<Vec<(u64, Hash)>> {
+        let seq = self.size();
+        if let Err(fault) = self.admit(event, withheld) {
+            return fail(seq, format!("event {seq}: {fault}"));
+        }
+        self.prev = event.id();
+        let nodes = self.tree.push(event.leaf());
+        if let Some(since) = self.checks.since.as_ref().filter(|since| since.size() == self.size()) {
+            if !self.keys().iter().any(|key| since.is_signed_by(key)) {
+                return fail(None, "the earlier head was not signed by this log's key");
+            }
+            if since.root != self.tree.root() {
+                return fail(None, format!("the first {} events differ from the earlier head's", since.size()));
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn admit(&mut self, event: &Event, withheld: bool) -> Result<(), String> {
+        let (header, seq) = (&event.header, self.size());
+        require(
+            self.checks.key.as_ref().is_none_or(|pin| pin.log_id == header.log_id),
+            "the pinned key is another log's",
+        )?;
+        require(header.log_id == self.key.log_id, "it belongs to another log")?;
+        require(header.seq == seq, "its header names another position")?;
+        require(header.prev == self.prev, "it does not link to the event before it")?;
+        require(header.key_epoch as usize == self.retired.len(), "it names a key that is not in force")?;
+        require(event.body_matches(), "its body is not the one that was signed")?;
+        let outline = event.body().map(Outline::of).transpose()?;
+        let kind = outline.as_ref().map(|outline| outline.kind.as_str());
+        let is_reserved = kind.is_some_and(|kind| kind.starts_with(RESERVED));
+        // Even a quick check must see that the old key signed a rotation, or anyone could bring a key of their own.
+        let exempt = self.checks.quick && !is_reserved;
+        require(exempt || event.is_signed_by(&self.key), "its signature is not valid")?;
+        require((seq == 0) == (kind == Some(GENESIS)), "a log has one log.genesis, at seq 0")?;
+        if is_reserved {
+            self.reserved.insert(seq);
+        }
+        match outline.zip(event.body()) {
+            Some((outline, body)) if outline.kind == ERASE => return self.erase(body, &outline),
+            Some((outline, body)) => {
+                if outline.kind == ROTATE {
+                    self.rotate(body)?;
+                }
+                for address in outline.blobs {
+                    if !matches!(self.blobs.get(&address), Some(Listed::Awaited(_))) {
+                        self.blobs.insert(address, Listed::Awaited(seq));
+                    }
+                }
+            }
+            None if withheld => {
+                require(self.checks.allow_partial, "its body is withheld, and a partial bundle was not allowed")?;
+                self.withheld += 1;
+            }
+            None => drop(self.bodiless.insert(seq)),
+        }
+        Ok(())
+    }
+
+    fn rotate(&mut self, body: &str) -> Result<(), String> {
+        #[derive(Deserialize)]
+        struct Rotation {
+            key: String,
+            proof: String,
+        }
+        let Rotation { key, proof } = from_object(body).map_err(|_| "the rotation lacks its key or proof")?;
+        let key: VerifierKey = key.parse().map_err(|_| "the new key is malformed")?;
+        let proof = STANDARD.decode(proof).map_err(|_| "the new key's proof is malformed")?;
+        let claim =
+            [ROTATION_PREFIX, &self.key.log_id, &self.size().to_be_bytes(), self.key.public.as_bytes()].concat();
+        require(key.log_id == self.key.log_id, "the new key is another log's")?;
+        require(key.verifies(&claim, &proof), "the new key did not sign this rotation")?;
+        self.retired.push(std::mem::replace(&mut self.key, key));
+        Ok(())
+    }
+
+    fn erase(&mut self, body: &str, outline: &Outline) -> Result<(), String> {
+        #[derive(Deserialize)]
+        struct Erasure {
+            #[serde(default)]
+            seqs: Vec<u64>,
+        }
+        let Erasure { seqs } = from_object(body).map_err(|_| "the erasure's seqs are malformed")?;
+        for seq in seqs {
+            require(seq < self.size(), "it erases an event that does not come before it")?;
+            require(!self.reserved.contains(&seq), "it erases one of the ledger's own events")?;
+            self.erased += u64::from(self.bodiless.remove(&seq));
+        }
+        for address in &outline.blobs {
+            self.blobs.entry(*address).and_modify(|listed| *listed = Listed::Erased);
+        }
+        Ok(())
+    }
+
+    /// The blobs that must still be presented, each with the event that needs it, in the order of the log.
+    pub(super) fn awaited_blobs(&self) -> Vec<(u64, Digest)> {
+        let mut awaited: Vec<_> =
+            self.blobs.keys().filter_map(|address| Some((self.lister_of(address)?, *address))).collect();
+        awaited.sort_unstable();
+        awaited
+    }
+
+    pub(super) fn lister_of(&self, address: &Digest) -> Option<u64> {
+        match self.blobs.get(address)? {
+            Listed::Awaited(seq) => Some(*seq),
+            Listed::Erased | Listed::Presented => None,
+        }
+    }
+
+    /// Takes a blob whose bytes match `address`.
+    pub(super) fn blob(&mut self, address: &Digest) -> Step {
+        let bodies_absent = self.erased + self.withheld > 0 || !self.bodiless.is_empty();
+        match self.blobs.get_mut(address) {
+            Some(listed) => *listed = Listed::Presented,
+            // A body that is not here may have listed it.
+            None if bodies_absent => {}
+            None => return fail(None, format!("no event lists blob {address}")),
+        }
+        Ok(())
+    }
+
+    /// Takes the head, and settles what could not be judged before the end of the log.
+    pub(super) fn finish(&self, head: &SignedHead) -> Step {
+        let (size, signed) = (self.size(), head.size());
+        if self.checks.key.as_ref().is_some_and(|pin| !self.keys().contains(pin)) {
+            return fail(0, "the log was not signed by the pinned key");
+        }
+        let no_body = self.bodiless.first().map(|seq| (*seq, "its body".to_owned()));
+        let no_blob = self.awaited_blobs().first().map(|(seq, address)| (*seq, format!("its blob {address}")));
+        if let Some((seq, part)) = no_body.into_iter().chain(no_blob).min() {
+            return fail(seq, format!("event {seq}: {part} is missing, and no erasure accounts for that"));
+        }
+        if !head.is_signed_by(&self.key) {
+            return fail(None, "the head was not signed by the key in force");
+        }
+        if signed != size {
+            return fail(signed.min(size), format!("the head covers {signed} events, but there are {size}"));
+        }
+        if head.root != self.tree.root() {
+            return fail(None, "the head was signed for other events than these");
+        }
+        match &self.checks.since {
+            Some(since) if since.log_id != head.log_id => fail(None, "the earlier head is another log's"),
+            Some(since) if since.size() > size => {
+                fail(size, format!("the earlier head covers {} events, but there are only {size}", since.size()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn require(holds: bool, fault: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(fault.to_owned()) }
+}
