@@ -1,1 +1,17 @@
-//! Glassledger's tree model, selectors, diffs and verdict rules.
+//! The model of an interface, and the rules that turn measurements of it into a verdict.
+//!
+//! Nothing here does I/O. A [`driver::Driver`] measures and never judges; this crate judges.
+
+pub mod assertion;
+pub mod diff;
+pub mod driver;
+pub mod geometry;
+pub mod paint;
+pub mod pixels;
+pub mod secrets;
+pub mod selector;
+pub mod sift;
+pub mod text;
+pub mod tree;
+pub mod verdict;
+pub mod view;

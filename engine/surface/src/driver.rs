@@ -1,0 +1,306 @@
+//! What the engine needs from a platform. A driver measures and never judges.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use glassledger_schemas::command::Viewport;
+use glassledger_schemas::measure::{Effects, OpenDialog, PageError};
+use glassledger_schemas::pack::{SourceLine, StateDiff};
+use glassledger_schemas::reply::Facts;
+use glassledger_schemas::{Code, Error};
+
+use crate::geometry::Rect;
+use crate::pixels::Image;
+use crate::tree::{Node, Tree};
+
+/// How long a target may stay silent before it counts as hung.
+pub const HANG: Duration = Duration::from_secs(2);
+
+/// One attached interface.
+///
+/// An action is `check`, `approach`, `perform`, then `settle` until the engine has seen enough, then `finish`.
+/// All text that a driver returns is masked, except from [`Driver::inspect`].
+#[async_trait]
+pub trait Driver: Send {
+    /// Where the interface is now.
+    fn status(&self) -> Status;
+    /// Loads a URL, absolute or relative to the present one, and waits for the work that loading starts.
+    async fn navigate(&mut self, url: &str) -> Result<Arrival, Fault>;
+    async fn resize(&mut self, viewport: Viewport) -> Result<(), Fault>;
+    async fn read(&mut self) -> Result<Tree, Fault>;
+    /// The elements of the last read that match a CSS selector, below `within` if given.
+    async fn query(&mut self, css: &str, within: Option<&str>) -> Result<Vec<Arc<Node>>, Fault>;
+    /// Unmasked details of a node, or `None` if it no longer exists.
+    async fn inspect(&mut self, reference: &str) -> Result<Option<Inspection>, Fault>;
+    async fn capture(&mut self) -> Result<Arc<Image>, Fault>;
+    /// Where secrets show in a capture.
+    async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault>;
+
+    /// Scrolls the target into view and refuses unless it can take the input. Sends none.
+    async fn check(&mut self, input: &Input) -> Result<Checked, Fault>;
+    /// Hovers or focuses the target, lets that play out, and returns the scene that the action starts from.
+    async fn approach(&mut self, input: &Input) -> Result<Scene, Fault>;
+    /// Sends the input, once.
+    async fn perform(&mut self, input: &Input) -> Result<(), Fault>;
+    /// Waits for the action's requests, transitions, navigation and short timers, at most until `deadline`.
+    async fn settle(&mut self, deadline: Instant) -> Result<(Scene, Activity), Fault>;
+    /// Waits until the action's work stirs again, or until `until`.
+    async fn linger(&mut self, until: Instant) -> Result<(), Fault>;
+    /// What the driver knows of the action without asking the target, which may be hung or dead.
+    async fn known_activity(&mut self) -> Activity;
+    /// What caused each of these nodes to change.
+    async fn trace(&mut self, suspects: &[Suspect<'_>]) -> Result<Vec<Trace>, Fault>;
+    /// The scene with the focus back where it was before the action. The app does not notice.
+    async fn scene_without_focus_move(&mut self) -> Result<Scene, Fault>;
+    /// The scene as it is, however busy.
+    async fn scene(&mut self) -> Result<Scene, Fault>;
+    /// A sample of what the target holds. `thorough` collects its garbage first.
+    async fn resources(&mut self, thorough: bool) -> Result<Resources, Fault>;
+    /// Stops watching. Errors that the action's work raises later are reported as late.
+    async fn finish(&mut self);
+
+    /// Answers the open dialog and watches what follows, as `perform` does.
+    async fn answer(&mut self, accept: bool, text: Option<&str>) -> Result<OpenDialog, Fault>;
+    async fn close(&mut self);
+}
+
+/// Why a driver could not do what was asked.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fault {
+    /// Nothing was sent.
+    Refused(Error),
+    /// The target is frozen behind a dialog.
+    Dialog(OpenDialog),
+    Hung,
+    Died,
+    /// The channel to the target failed.
+    Broken(String),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Refused(error) => error,
+            Fault::Dialog(dialog) => {
+                Self::new(Code::DialogPending, format!("the page waits on a {}: \"{}\"", dialog.kind, dialog.message))
+            }
+            Fault::Hung => Self::new(Code::AxUnavailable, "the page does not answer"),
+            Fault::Died => Self::new(Code::TargetLost, "the page crashed or was closed"),
+            Fault::Broken(reason) => Self::new(Code::TargetLost, reason),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Status {
+    pub pid: u32,
+    pub url: String,
+    pub dialog: Option<OpenDialog>,
+}
+
+/// The result of loading a page.
+#[derive(Debug, Clone, Default)]
+pub struct Arrival {
+    pub title: String,
+    pub status: Option<u16>,
+    pub pending: Vec<String>,
+    pub errors: Vec<PageError>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Inspection {
+    pub facts: Facts,
+    /// The rendered text of the whole subtree.
+    pub text: String,
+    pub visible: bool,
+}
+
+/// One action on one node.
+#[derive(Debug, Clone)]
+pub struct Input {
+    pub operation_id: String,
+    pub target: Arc<Node>,
+    pub gesture: Gesture,
+    /// Send it even if the target is covered, disabled or moving.
+    pub force: bool,
+    /// Patterns of requests that may fail or stay open.
+    pub expect_requests: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Gesture {
+    Press,
+    DoublePress,
+    ShowMenu,
+    Hover,
+    /// Raises or lowers a value by one step.
+    Step {
+        up: bool,
+    },
+    Key(String),
+    Type {
+        text: String,
+        secret: bool,
+        submit: bool,
+    },
+    Select(String),
+    Scroll {
+        x: f64,
+        y: f64,
+    },
+    Drag(Arc<Node>),
+    Upload(Vec<PathBuf>),
+}
+
+/// What `check` learned of the target.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Checked {
+    /// Whatever is typed into it is a secret.
+    pub secret: bool,
+    pub takes_text: bool,
+}
+
+/// The tree and the pixels at one moment.
+#[derive(Debug, Clone)]
+pub struct Scene {
+    pub tree: Tree,
+    /// `None` if the capture failed.
+    pub image: Option<Arc<Image>>,
+}
+
+/// What happened since the input, apart from the scene.
+#[derive(Debug, Clone, Default)]
+pub struct Activity {
+    /// What is known to descend from the action.
+    pub effects: Effects,
+    /// The input reached the target.
+    pub delivered: bool,
+    /// A handler of the app's, on the target or around it, ran.
+    pub own_handler: bool,
+    /// Listeners on the whole document that saw the input.
+    pub delegates: Vec<SourceLine>,
+    /// The action loaded code or messaged another frame, where causes cannot be followed, and nothing else did.
+    pub relayed: bool,
+    /// The action's work that has not ended.
+    pub pending: Vec<String>,
+    /// The deadline came before the work that is always awaited had ended.
+    pub ran_out: bool,
+    /// When the action's next long timer, or an answer that it may be waiting for, is due.
+    pub next_work: Option<Duration>,
+    /// The action holds a timer or a promise that may yet do something.
+    pub unfinished: bool,
+    /// The app runs a loop of its own, which might draw what a handler stored.
+    pub looping: bool,
+    /// The action replaced the document or closed its window.
+    pub new_document: bool,
+    /// A navigation that failed, and errors of the document that it loaded.
+    pub load_faults: Vec<String>,
+    /// Things that happened and cannot be tied to the action or told apart from it.
+    pub doubts: Vec<String>,
+    pub entry: Option<Entry>,
+    pub focus: FocusMove,
+    pub paint: Paint,
+    pub probe: Option<Probe>,
+    /// Input arrived that the driver did not send.
+    pub foreign_input: bool,
+    /// How long the target took over a trivial question.
+    pub ping: Option<Duration>,
+}
+
+/// What a field holds after text or a choice was entered.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entry {
+    Kept,
+    /// It held the same already.
+    Redundant,
+    /// It holds this other text.
+    Altered(String),
+    /// It is empty, or as it was before.
+    Lost,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FocusMove {
+    #[default]
+    None,
+    /// The focus went where a press puts it, or something other than the action moved it.
+    Incidental,
+    /// A key or the action's own code moved it.
+    Directed,
+}
+
+/// Who may have drawn where, in image pixels.
+#[derive(Debug, Clone, Default)]
+pub struct Paint {
+    pub target: Option<Rect>,
+    /// Elements that the action changed or drew on.
+    pub by_action: Vec<Rect>,
+    /// The action changed something in its final event, and not only while the button was going down or up.
+    pub beyond_press: bool,
+    /// Elements that hover, focus or the app's background work changed, and whatever moves by itself.
+    pub by_others: Vec<Rect>,
+    /// Where focus rings come and go.
+    pub focus: Vec<Rect>,
+    /// Background work ran.
+    pub busy: bool,
+    /// Background work moved things, so any pixel may have changed.
+    pub shifted: bool,
+}
+
+/// What the app reported through its probe.
+#[derive(Debug, Clone, Default)]
+pub struct Probe {
+    pub version: String,
+    pub hits: Vec<SourceLine>,
+    /// Handlers that ran after the action's work had ended.
+    pub late: Vec<SourceLine>,
+    pub state: Option<StateDiff>,
+}
+
+/// A node to trace.
+#[derive(Debug, Clone, Copy)]
+pub struct Suspect<'a> {
+    pub reference: &'a str,
+    /// The node itself came, went or moved, as opposed to one of its facts changing.
+    pub structural: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Trace {
+    pub origin: Origin,
+    /// Where the node can be seen in the image, if it can.
+    pub visible_box: Option<Rect>,
+}
+
+/// What made a node change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// The action's work wrote to it.
+    Action,
+    /// Nothing wrote to it; only the action wrote to anything that could restyle it.
+    Indirect,
+    /// The action wrote to it, and it may also be changing by itself.
+    Contested,
+    /// Work whose cause was lost.
+    Unknown,
+    /// A loop that was already running, and had left it alone until now.
+    Loop,
+    /// Background work, hover, focus or scrolling.
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Resources {
+    pub memory_bytes: u64,
+    /// Objects that the interface no longer shows but still holds.
+    pub handles: u64,
+}

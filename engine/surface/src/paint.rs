@@ -1,0 +1,71 @@
+//! Telling what the action drew from everything else that changed the pixels.
+
+use crate::driver::{Activity, Paint};
+use crate::geometry::Rect;
+use crate::pixels::Changed;
+
+/// How far outside its box an element may draw: outlines, shadows, glyphs that overhang.
+const SPILL: f64 = 24.0;
+
+/// What the pixels alone say of the action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Drawn {
+    Nothing,
+    /// Something was drawn, and it may not be the action's.
+    Unsure,
+    /// The action drew on the target only, as a ripple also does until its timer ends.
+    OnTarget,
+    Elsewhere,
+}
+
+/// The changed pixels that nothing but the action explains. `restless` is what changed while nothing was done.
+pub fn unexplained(changed: &Changed, paint: &Paint, restless: &[Rect]) -> Changed {
+    let restless: Vec<_> = restless.iter().map(|rect| rect.grown(SPILL)).collect();
+    changed.outside(&paint.by_others).outside(&restless)
+}
+
+/// Whether `changed`, which no longer holds the paint of focus, shows an effect.
+pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn {
+    let paint = &activity.paint;
+    let wrote = !paint.by_action.is_empty();
+    if !wrote && !activity.own_handler && activity.delegates.is_empty() {
+        return Drawn::Nothing;
+    }
+    let left = unexplained(changed, paint, restless);
+    let left = if paint.beyond_press { left } else { left.outside(&paint.focus) };
+    let in_own_boxes = |pixels: &Changed| paint.by_action.iter().any(|rect| pixels.touches(&rect.grown(SPILL)));
+    if left.is_empty() {
+        // The action wrote where something else also draws.
+        let hidden =
+            paint.beyond_press && paint.by_action.iter().any(|own| changed.touches(own) && is_covered(own, paint));
+        return if hidden { Drawn::Unsure } else { Drawn::Nothing };
+    }
+    if paint.shifted || ((paint.busy || !paint.by_others.is_empty()) && !in_own_boxes(&left)) {
+        return Drawn::Unsure;
+    }
+    match paint.target {
+        Some(target) if left.outside(&[target.grown(SPILL / 2.0)]).is_empty() => {
+            if wrote && !paint.beyond_press {
+                Drawn::Nothing
+            } else {
+                Drawn::OnTarget
+            }
+        }
+        _ => Drawn::Elsewhere,
+    }
+}
+
+fn is_covered(own: &Rect, paint: &Paint) -> bool {
+    paint.by_others.iter().any(|other| other.meet(*own) == Some(*own))
+}
+
+/// Whether changed nodes that can be seen at `boxes` came with no paint at all.
+pub fn undrawn(changed: &Changed, boxes: &[Rect], paint: &Paint) -> bool {
+    !boxes.is_empty() && changed.outside(&paint.by_others).is_empty() && !boxes.iter().any(|rect| changed.touches(rect))
+}
+
+/// Whether a focus ring could be all that was drawn.
+pub fn may_be_only_focus(changed: &Changed, boxes: &[Rect], paint: &Paint) -> bool {
+    let elsewhere = changed.outside(&paint.focus);
+    !changed.is_empty() && !boxes.iter().any(|rect| elsewhere.touches(rect))
+}

@@ -1,0 +1,147 @@
+//! Masking: the secrets that a session has seen, and URL parameters that look like credentials.
+
+use std::sync::{PoisonError, RwLock};
+
+/// What stands in for a secret.
+pub const MASK: &str = "[masked]";
+/// A shorter secret is masked only where it is the whole text, since it would be found inside most words.
+const SHORTEST_EMBEDDED: usize = 4;
+
+/// The secrets of one session, in each spelling that a page commonly gives them.
+#[derive(Default)]
+pub struct Secrets(RwLock<Vec<String>>);
+
+impl Secrets {
+    /// Masks `secret` from now on.
+    pub fn add(&self, secret: &str) {
+        let form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let mut component = form.replace('+', "%20");
+        for (escaped, plain) in [("%21", "!"), ("%27", "'"), ("%28", "("), ("%29", ")"), ("%7E", "~")] {
+            component = component.replace(escaped, plain);
+        }
+        let in_url = url::Url::parse(&format!("http://localhost/?{secret}"))
+            .map_or(String::new(), |url| url[url::Position::BeforeQuery..].to_owned());
+        let json = serde_json::Value::from(secret).to_string();
+        let spellings = [secret, &crate::text::squeeze(secret), &form, &component, &in_url, &json[1..json.len() - 1]];
+        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for spelling in spellings.map(str::to_ascii_lowercase) {
+            if !spelling.is_empty() && !known.contains(&spelling) {
+                known.push(spelling);
+            }
+        }
+        known.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+    }
+
+    /// Grows whenever a new secret is added.
+    pub fn generation(&self) -> usize {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    /// `text` without any known secret.
+    pub fn mask(&self, text: &str) -> String {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        if known.is_empty() {
+            return text.to_owned();
+        }
+        let lower = text.to_ascii_lowercase();
+        let mut spans: Vec<_> = known
+            .iter()
+            .filter(|secret| secret.len() >= SHORTEST_EMBEDDED || **secret == lower)
+            .flat_map(|secret| lower.match_indices(secret.as_str()).map(|(at, found)| (at, at + found.len())))
+            .collect();
+        spans.sort_unstable();
+        let (mut masked, mut done) = (String::new(), 0);
+        for (start, end) in spans {
+            if start >= done {
+                masked.push_str(&text[done..start]);
+                masked.push_str(MASK);
+            }
+            done = done.max(end);
+        }
+        masked + &text[done..]
+    }
+
+    /// As [`Self::mask`], for a URL or a message that may quote one.
+    pub fn mask_urls(&self, text: &str) -> String {
+        mask_parameters(&mask_user_info(&self.mask(text)))
+    }
+}
+
+fn mask_user_info(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut masked = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let authority = part.split(['/', '?', '#', ' ']).next().unwrap_or_default();
+        masked.push_str("://");
+        match authority.rfind('@') {
+            Some(at) => masked.extend([MASK, &part[at..]]),
+            None => masked.push_str(part),
+        }
+    }
+    masked
+}
+
+fn mask_parameters(text: &str) -> String {
+    let mut masked = String::new();
+    for (index, piece) in text.split_inclusive(['?', '&', '#', ';']).enumerate() {
+        let end = piece.find(['?', '&', '#', ';', ' ', '"', '\'', ')', '\n']).unwrap_or(piece.len());
+        match piece[..end].split_once('=') {
+            Some((name, value)) if index > 0 && is_credential(name, value) => {
+                masked.extend([name, "=", MASK, &piece[end..]]);
+            }
+            _ => masked.push_str(piece),
+        }
+    }
+    masked
+}
+
+fn is_credential(name: &str, value: &str) -> bool {
+    const PARTS: [&str; 10] =
+        ["token", "secret", "passw", "apikey", "accesskey", "session", "signature", "credential", "authoriz", "jwt"];
+    const NAMES: [&str; 10] = ["key", "auth", "sig", "code", "pass", "pwd", "pw", "otp", "sid", "ticket"];
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    let random = value.len() >= 32
+        && value.bytes().any(|byte| byte.is_ascii_digit())
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_=".contains(&byte));
+    !value.is_empty()
+        && (PARTS.iter().any(|part| name.contains(part))
+            || NAMES.contains(&&*name)
+            || value.starts_with("eyJ")
+            || random)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_masked_in_each_spelling() {
+        let secrets = Secrets::default();
+        secrets.add("p@ss wörd!\"");
+        for text in ["P@SS wörd!\"", "p%40ss+w%C3%B6rd%21%22", "p%40ss%20w%C3%B6rd!%22", "p@ss wörd!\\\""] {
+            assert_eq!(secrets.mask(&format!("<{text}>")), "<[masked]>");
+        }
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_no_piece_behind() {
+        let secrets = Secrets::default();
+        secrets.add("abcdef");
+        secrets.add("defghi");
+        secrets.add("mask");
+        assert_eq!(secrets.mask("1 abcdefghi 2"), "1 [masked] 2");
+    }
+
+    #[test]
+    fn a_very_short_secret_is_masked_only_as_a_whole_text() {
+        let secrets = Secrets::default();
+        secrets.add("on");
+        assert_eq!((secrets.mask("on").as_str(), secrets.mask("button").as_str()), (MASK, "button"));
+    }
+
+    #[test]
+    fn credentials_in_urls_are_masked_and_other_parameters_kept() {
+        let masked = Secrets::default().mask_urls("GET http://u:p@host/a?page=2&api_key=k1#access_token=t failed");
+        assert_eq!(masked, "GET http://[masked]@host/a?page=2&api_key=[masked]#access_token=[masked] failed");
+    }
+}
