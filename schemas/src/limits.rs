@@ -28,3 +28,9 @@ pub const WAIT_MS: u64 = 40_000;
 pub const IMAGE_SIDE: u32 = 2000;
 /// Bytes in a returned PNG.
 pub const IMAGE_BYTES: usize = 2_400_000;
+/// Operations in one report of recent ones.
+pub const RECENT_REPORTS: u32 = 20;
+/// Events in one reply from the ledger.
+pub const LEDGER_EVENTS: u32 = 100;
+/// Bytes of event bodies in one reply from the ledger, unless a single body is longer.
+pub const LEDGER_BYTES: usize = 24_000;

@@ -1,0 +1,179 @@
+//! The journal: the ledger, with the projections that follow it and the queries that they answer.
+
+mod decisions;
+mod evidence;
+mod failure;
+mod query;
+mod report;
+#[cfg(test)]
+mod tests;
+mod views;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use glassledger_ledger::{self as ledger, Digest, Draft, Ledger, Snapshot};
+use glassledger_schemas::event::{Actor, Decision, What};
+use glassledger_schemas::{Code, Command, Error, Event, LedgerRef, Reply};
+use serde::Serialize;
+
+use self::failure::Fault;
+pub use self::failure::ledger_error;
+pub use self::query::{ledger_event, ledger_head, ledger_verified};
+use self::views::{Index, Views};
+use crate::home::Home;
+
+/// An event with the trees and images that it cites.
+pub(crate) struct Entry {
+    pub event: Event,
+    pub blobs: Vec<Arc<[u8]>>,
+}
+
+impl Entry {
+    fn into_draft(self) -> Result<Draft, Error> {
+        #[derive(Serialize)]
+        struct Body<'a> {
+            #[serde(flatten)]
+            event: &'a Event,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            blobs: Vec<String>,
+        }
+        let mut blobs: Vec<_> = self.blobs.iter().map(|blob| blob_address(blob)).collect();
+        blobs.sort_unstable();
+        blobs.dedup();
+        let body = serde_json::to_string(&Body { event: &self.event, blobs })
+            .map_err(|error| Error::new(Code::Internal, format!("an event could not be encoded: {error}")))?;
+        Ok(self.blobs.into_iter().fold(Draft::new(body), Draft::with_blob))
+    }
+}
+
+/// The address under which the ledger keeps these bytes: their BLAKE3, in hex.
+pub fn blob_address(bytes: &[u8]) -> String {
+    Digest::of(bytes).to_string()
+}
+
+/// Whose operations "latest" and "recent" refer to.
+pub(crate) struct Scope {
+    pub session: String,
+}
+
+/// Why the journal could not be opened.
+#[derive(Debug)]
+pub enum OpenError {
+    /// Another daemon has the state folder.
+    Locked,
+    Failed(Error),
+}
+
+pub(crate) struct Journal(Arc<Inner>);
+
+struct Inner {
+    home: Home,
+    ledger: Ledger,
+    /// Absent once the journal is closed.
+    views: Mutex<Option<Views>>,
+}
+
+impl Journal {
+    /// Opens the ledger, catches the projections up, and closes the intents that the last daemon left open. Blocks.
+    pub(crate) fn open(home: &Home) -> Result<Self, OpenError> {
+        home.create().map_err(OpenError::Failed)?;
+        let ledger = Ledger::open(home.path()).map_err(|error| match error {
+            ledger::Error::Locked => OpenError::Locked,
+            other => OpenError::Failed(ledger_error(home, &other)),
+        })?;
+        let views = Mutex::new(Some(Views::new(home.path())));
+        let journal = Self(Arc::new(Inner { home: home.clone(), ledger, views }));
+        journal.0.close_intents().map_err(OpenError::Failed)?;
+        journal.0.checkpoint();
+        Ok(journal)
+    }
+
+    /// Appends `entries`, all or none, and returns the place of the first once they are durable and projected.
+    pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<LedgerRef, Error> {
+        let drafts = entries.into_iter().map(Entry::into_draft).collect::<Result<_, _>>()?;
+        let receipts = self.0.ledger.append(drafts).await.map_err(|error| ledger_error(&self.0.home, &error))?;
+        let first = receipts.first().ok_or_else(|| Error::new(Code::Internal, "there was no event to record"))?;
+        if self.blocking(|inner| inner.with_views(|views| views.catch_up(&inner.ledger))).await?.checkpoint_due {
+            let inner = self.0.clone();
+            tokio::task::spawn_blocking(move || inner.checkpoint());
+        }
+        Ok(LedgerRef { seq: first.seq(), id: first.id().to_string() })
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.0.ledger.size()
+    }
+
+    /// Answers a command that only reads what was recorded.
+    pub(crate) async fn answer(&self, command: Command, scope: &Scope) -> Result<Reply, Error> {
+        let session = scope.session.clone();
+        self.blocking(move |inner| query::answer(inner, &command, &session)).await
+    }
+
+    /// Flushes and releases every file. Whatever is asked afterwards fails.
+    pub(crate) fn close(&self) {
+        // The views go first: the ledger's lock is what keeps the next daemon away from them.
+        let mut views = self.0.views();
+        if let Some(mut views) = views.take() {
+            views.checkpoint();
+        }
+        self.0.ledger.close();
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Inner) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let inner = self.0.clone();
+        let done = tokio::task::spawn_blocking(move || work(&inner)).await;
+        done.map_err(|error| Error::new(Code::Internal, format!("the journal's work was cut short: {error}")))?
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl Inner {
+    fn views(&self) -> MutexGuard<'_, Option<Views>> {
+        self.views.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_views<T>(&self, work: impl FnOnce(&mut Views) -> Result<T, Fault>) -> Result<T, Error> {
+        let mut views = self.views();
+        let views = views.as_mut().ok_or(Fault::Ledger(ledger::Error::Closed));
+        views.and_then(work).map_err(|fault| fault.into_error(&self.home))
+    }
+
+    /// Reads the log and its index at the same size.
+    fn read<T>(&self, query: impl Fn(&Snapshot, &Index) -> Result<T, Fault>) -> Result<T, Error> {
+        self.with_views(|views| views.read(&self.ledger, query))
+    }
+
+    fn checkpoint(&self) {
+        if let Some(views) = self.views().as_mut() {
+            views.checkpoint();
+        }
+    }
+
+    /// Nobody can know whether the input of an open intent was sent, so it is neither repeated nor judged.
+    fn close_intents(&self) -> Result<(), Error> {
+        let intents: Vec<_> =
+            self.read(|log, index| index.open_intents()?.into_iter().map(|seq| evidence::load(log, seq)).collect())?;
+        let mut drafts = Vec::new();
+        for Event { what, session, actor, dimension } in intents.into_iter().filter_map(|stored| stored.event) {
+            let What::Intent(intent) = what else { continue };
+            let actor = Actor { door: "daemon".to_owned(), client: "glassledger".to_owned(), ..actor };
+            let decision = Decision::from(&evidence::unmeasured(&intent, None, 0));
+            for what in [What::Indeterminate { operation_id: intent.operation_id }, What::Decision(decision)] {
+                let event =
+                    Event { what, session: session.clone(), actor: actor.clone(), dimension: dimension.clone() };
+                drafts.push(Entry { event, blobs: Vec::new() }.into_draft()?);
+            }
+        }
+        self.ledger.append(drafts).wait().map_err(|error| ledger_error(&self.home, &error))?;
+        self.with_views(|views| views.catch_up(&self.ledger)).map(drop)
+    }
+}
