@@ -4,5 +4,6 @@ mod cli;
 mod daemon;
 mod demo;
 mod http;
+mod log;
 mod mcp;
 mod support;
