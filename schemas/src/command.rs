@@ -32,6 +32,20 @@ commands! {
     "ledger" Ledger(Ledger) Reads,
 }
 
+impl Command {
+    /// The label that the caller attached, on the commands that take one.
+    pub fn dimension(&self) -> Option<&str> {
+        match self {
+            Self::Attach(Attach { dimension, .. })
+            | Self::Observe(Observe { dimension, .. })
+            | Self::Diagnose(Diagnose { dimension, .. })
+            | Self::LastEvidence(LastEvidence { dimension, .. }) => dimension.as_deref(),
+            Self::Act(act) => act.dimension.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 /// Open a web page in this session's private browser context. Call this first. Attaching again starts afresh,
 /// without cookies or storage.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -54,6 +54,7 @@ macro_rules! codes {
 codes! {
     BadRequest "GP_E_BAD_REQUEST" "Send one JSON object per line.",
     BadParams "GP_E_BAD_PARAMS" "Correct the argument and call again; the tool's schema or --help lists what it takes.",
+    Dimension "GP_E_DIMENSION" "Use lower-case words joined by dashes, such as ui-ux, or leave it out.",
     PayloadTooLarge "GP_E_PAYLOAD_TOO_LARGE" "Send less in one request.",
     NotAttached "GP_E_NOT_ATTACHED" "Attach to a page first: gp_attach with a url, or `glassledger attach URL`.",
     AppNotFound "GP_E_APP_NOT_FOUND" "Attach to a web page by its url.",

@@ -80,8 +80,11 @@ pub enum What {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         after: Option<String>,
     },
+    /// Durable before the dialog is answered.
     #[serde(rename = "dialog")]
     Dialog { action: DialogAction, dialog: OpenDialog },
+    #[serde(rename = "dialog.result")]
+    DialogResult { changes: Vec<Change>, effects: Effects, pending: Vec<String> },
     /// A command that was not carried out. With an `operation_id` it closes that intent.
     #[serde(rename = "refusal")]
     Refusal {

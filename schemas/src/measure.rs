@@ -70,6 +70,8 @@ pub struct Effects {
     /// Windows that opened.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub windows: Vec<OpenWindow>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub file_chooser: bool,
     /// Names of files that began to download.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub downloads: Vec<String>,

@@ -1,1 +1,26 @@
-//! Glassledger's driver for web pages, over the Chrome DevTools Protocol.
+//! The driver for web pages: a real Chromium over its DevTools pipe.
+//!
+//! Each session is a browser context. An agent, injected into every document before the page's own scripts, reads the
+//! tree and follows causes; this side sends trusted input and follows requests, navigations and errors.
+
+mod agent;
+mod aim;
+mod browser;
+mod connection;
+mod events;
+mod frames;
+mod gesture;
+mod keys;
+mod launch;
+mod mirror;
+mod navigate;
+mod page;
+mod read;
+mod report;
+mod settle;
+mod sources;
+mod state;
+mod watch;
+
+pub use browser::{Browsers, LateError, Options};
+pub use navigate::parse_url;

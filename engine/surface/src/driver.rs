@@ -18,12 +18,12 @@ use crate::tree::{Node, Tree};
 /// How long a target may stay silent before it counts as hung.
 pub const HANG: Duration = Duration::from_secs(2);
 
-/// One attached interface.
+/// One attached interface. Dropping it lets the interface go.
 ///
 /// An action is `check`, `approach`, `perform`, then `settle` until the engine has seen enough, then `finish`.
 /// All text that a driver returns is masked, except from [`Driver::inspect`].
 #[async_trait]
-pub trait Driver: Send {
+pub trait Driver: Send + Sync {
     /// Where the interface is now.
     fn status(&self) -> Status;
     /// Loads a URL, absolute or relative to the present one, and waits for the work that loading starts.
@@ -63,7 +63,6 @@ pub trait Driver: Send {
 
     /// Answers the open dialog and watches what follows, as `perform` does.
     async fn answer(&mut self, accept: bool, text: Option<&str>) -> Result<OpenDialog, Fault>;
-    async fn close(&mut self);
 }
 
 /// Why a driver could not do what was asked.
@@ -185,6 +184,8 @@ pub struct Activity {
     pub delivered: bool,
     /// A handler of the app's, on the target or around it, ran.
     pub own_handler: bool,
+    /// Every such handler is a library's, such as a ripple's, so the app's own is not known to have run.
+    pub library_handler: bool,
     /// Listeners on the whole document that saw the input.
     pub delegates: Vec<SourceLine>,
     /// The action loaded code or messaged another frame, where causes cannot be followed, and nothing else did.
@@ -201,8 +202,10 @@ pub struct Activity {
     pub looping: bool,
     /// The action replaced the document or closed its window.
     pub new_document: bool,
-    /// A navigation that failed, and errors of the document that it loaded.
-    pub load_faults: Vec<String>,
+    /// Uncaught errors of a document that the action loaded.
+    pub load_errors: Vec<PageError>,
+    /// Reasons why the action cannot pass, whatever changed.
+    pub spoilers: Vec<String>,
     /// Things that happened and cannot be tied to the action or told apart from it.
     pub doubts: Vec<String>,
     pub entry: Option<Entry>,
@@ -253,6 +256,8 @@ pub struct Paint {
     pub busy: bool,
     /// Background work moved things, so any pixel may have changed.
     pub shifted: bool,
+    /// An animation that the action started is still running.
+    pub animating: bool,
 }
 
 /// What the app reported through its probe.

@@ -28,6 +28,12 @@ impl Tree {
         serde_json::to_vec(&self.root.children).unwrap_or_default()
     }
 
+    /// Whether nothing at all, not even a ref or the focus, has changed between two reads.
+    pub fn is_same_read(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.root.children, &other.root.children);
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(one, other)| Arc::ptr_eq(one, other))
+    }
+
     /// The number of nodes, without the root.
     pub fn count(&self) -> usize {
         self.root.size - 1

@@ -46,12 +46,19 @@ impl Measurement {
         None.or_else(|| effects.dialog.as_ref().map(|dialog| format!("opened a dialog: \"{}\"", dialog.message)))
             .or_else(|| effects.url.as_ref().map(|url| format!("went to {url}")))
             .or_else(|| effects.windows.first().map(|window| format!("opened a window at {}", window.url)))
+            .or_else(|| effects.file_chooser.then(|| "opened a file chooser".into()))
             .or_else(|| self.changes.first().map(|change| format!("{change}{more}")))
             .or_else(|| effects.scrolled.first().map(|scrolled| format!("scrolled {scrolled}")))
             .or_else(|| {
                 matches!(self.drawn, Some(Drawn::OnTarget | Drawn::Elsewhere))
                     .then(|| "repainted part of the view".into())
             })
+    }
+
+    /// Whether the view changed by more than paint on the target, which a ripple's timer would yet take back.
+    pub fn has_lasting_change(&self) -> bool {
+        let plain = Self { drawn: self.drawn.filter(|drawn| *drawn != Drawn::OnTarget), ..self.clone() };
+        plain.view_change().is_some()
     }
 
     fn failed_request(&self) -> Option<&NetworkRequest> {
@@ -190,8 +197,14 @@ fn contradiction(measured: &Measurement, view: Option<&str>) -> Option<Finding> 
 fn uncertainty(measured: &Measurement, view: Option<&str>) -> Option<Finding> {
     let activity = &measured.activity;
     let unsure = |reason: String, next: &str| found(Class::Inconclusive, reason, next);
-    if let Some(fault) = activity.load_faults.first() {
-        return unsure(fault.clone(), "Fix the page that the action leads to, then act again.");
+    if let Some(error) = activity.load_errors.first() {
+        return unsure(
+            format!("the page that the action loaded raised an error: {error}"),
+            "Fix that page, then act again.",
+        );
+    }
+    if let Some(spoiler) = activity.spoilers.first() {
+        return unsure(spoiler.clone(), "Observe the page, and assert the state that you expect.");
     }
     if let Some(request) = measured.failed_request() {
         let next = "Fix the request, or assert that the view reports the failure. If it is meant to fail, list it in expectRequests.";

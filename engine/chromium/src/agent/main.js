@@ -1,0 +1,175 @@
+// What the driver can ask of a document. Nodes are named by id, and every answer is JSON.
+
+import { flow } from "./cause.js";
+import { allRoots, childrenOf, elementOf, encloses, internals, isElement } from "./dom.js";
+import { effects } from "./effects.js";
+import { listenerWatch, watchEvents } from "./events.js";
+import { fileFieldFor, findOption, giveFocus, planChoice, planTyping, readBack, setWidget, startChoice, startTyping, takesText } from "./fields.js";
+import { holdsSecret, valueOf } from "./facts.js";
+import { muteFocus, putFocusBack, returnFocus, unmuteFocus } from "./focus.js";
+import { boundsOf } from "./geometry.js";
+import { OPAQUE, forgetLabels, isInline, squeeze } from "./names.js";
+import { after, hook, hookAccessor, rendered, stringify, styleOf } from "./natives.js";
+import { visibleBoxOf } from "./paint.js";
+import { probeReport } from "./probe.js";
+import { aimAt, bringIntoView, frameObstacle, isMoving, isVisible, releaseScroll, rememberScroll, whyDisabled } from "./target.js";
+import { originOf, touch } from "./touches.js";
+import { idOf, lookUp, markDirty, nodesOf, readTree, watchRoot, wellFormed } from "./tree.js";
+import { arm, disarm, finishApproach, guardPress, handlerWithId, markBaseline, quiet, report, stirred } from "./watch.js";
+
+/** Changed nodes whose boxes are measured. One visible box is enough to expect paint. */
+const MOST_MEASURED = 300;
+
+let closedRoots = 0;
+hook(Element.prototype, "attachShadow", after((_, __, root) => {
+  if (root.mode === "closed") closedRoots++;
+  watchRoot(root);
+}));
+hook(HTMLElement.prototype, "attachInternals", after((element, _, given) => {
+  internals.set(element, given);
+  markDirty(element);
+}));
+hookAccessor(ElementInternals.prototype, "ariaChecked ariaExpanded ariaPressed ariaSelected ariaValueNow", "set", after((given) => {
+  if (given.shadowRoot) touch(given.shadowRoot.host, "fact");
+}));
+listenerWatch.onClickable = markDirty;
+watchEvents(window);
+watchRoot(document);
+
+/** @param {number} id @returns {Node | undefined} the node, while it is in this document */
+function live(id) {
+  const [node] = nodesOf(id);
+  return node?.isConnected ? (node === document ? document.documentElement : node) : undefined;
+}
+
+/**
+ * @template {any[]} Args
+ * @param {(node: Node, ...args: Args) => unknown} question
+ * @returns {(id: number, ...args: Args) => unknown}
+ */
+function aboutNode(question) {
+  return (id, ...args) => {
+    const node = live(id);
+    forgetLabels();
+    return node ? question(node, ...args) : { obstacle: "gone", detail: "it is no longer in the page" };
+  };
+}
+
+/** The rendered text below a node, through shadow roots. @param {Node} node @returns {string} */
+function renderedText(node) {
+  if (!isElement(node)) return node.nodeType === 3 ? node.nodeValue ?? "" : "";
+  const { display, visibility } = styleOf(node);
+  if (display === "none" || OPAQUE.test(node.localName) || (display !== "contents" && !node.checkVisibility())) return "";
+  const hidesText = visibility !== "visible" || node.matches("details:not([open])");
+  const text = childrenOf(node).map((child) => (hidesText && !isElement(child) ? "" : renderedText(child))).join("");
+  return isInline(display) && node.localName !== "br" ? text : ` ${text} `;
+}
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const questions = {
+  closedRoots: () => [closedRoots, document.readyState !== "loading"],
+  census() {
+    let nodes = 0;
+    for (const root of allRoots()) for (const walker = document.createTreeWalker(root); walker.nextNode(); ) nodes++;
+    return nodes;
+  },
+  ticks: () => flow.ticks,
+  rendered,
+  probe: probeReport,
+  query(css, within) {
+    const scope = within === null ? null : live(within);
+    let matches;
+    try {
+      matches = allRoots().flatMap((root) => [...root.querySelectorAll(css)]);
+    } catch {
+      return null;
+    }
+    const inside = (/** @type {Element} */ element) => scope === null || (scope && scope !== element && encloses(scope, element));
+    return matches.filter(inside).flatMap((element) => lookUp(element) ?? []);
+  },
+  inspect(id) {
+    const [nodes, node] = [nodesOf(id), live(id)];
+    if (!node) return null;
+    const own = isElement(node) ? valueOf(node) ?? renderedText(node) : nodes.map(renderedText).join("");
+    return { text: squeeze(own || (node instanceof HTMLInputElement && /^(button|reset|submit)$/.test(node.type) ? node.value : "")), visible: isVisible(node) };
+  },
+  bounds: (ids) => ids.flatMap((/** @type {number} */ id) => nodesOf(id).flatMap((node) => boundsOf(node) ?? [])),
+  size: () => [innerWidth, innerHeight],
+
+  plan: aboutNode((node, gesture, text, force) => {
+    const element = elementOf(node);
+    const passive = gesture === "hover" || gesture === "scroll";
+    const obstacle = force || passive ? null : whyDisabled(node);
+    if (obstacle) return obstacle;
+    if (gesture === "type") return planTyping(node, text);
+    if (gesture === "select") return planChoice(node, text);
+    if (gesture === "press" && element.localName === "option" && element.closest("select")) return planChoice(node, null);
+    if (gesture === "upload" && fileFieldFor(node)) return { method: "files" };
+    return { method: "direct", secret: holdsSecret(element), takesText: takesText(element), focused: element.matches(":focus-within") };
+  }),
+  aim: aboutNode(async (node, force, block) => {
+    if (block) await bringIntoView(node, block);
+    return !force && (await isMoving(node)) ? { obstacle: "moving", detail: "it keeps moving" } : aimAt(node, force);
+  }),
+  aimAgain: aboutNode(aimAt),
+  aimThrough: aboutNode(frameObstacle),
+  rememberScroll: aboutNode(rememberScroll),
+  releaseScroll,
+  hovered: () => document.documentElement.matches(":hover"),
+
+  arm: (operation, gesture, expected, id) => arm(operation, gesture, expected, live(id)),
+  giveFocus: aboutNode(giveFocus),
+  startTyping: aboutNode(startTyping),
+  startChoice: aboutNode(startChoice),
+  setWidget,
+  readBack,
+  findOption: (wanted, within) => {
+    const option = findOption(wanted, live(within));
+    return option && idOf(option);
+  },
+  guard: (id) => guardPress(live(id)),
+  async scrolled() {
+    for (let frames = 0; frames < 8 && !effects.scrolled.size; frames++) await rendered();
+  },
+  quiet,
+  stirred,
+  trace: (suspects) =>
+    suspects.map((/** @type {[number, boolean]} */ [id, structural], /** @type {number} */ index) => {
+      const nodes = nodesOf(id);
+      const origin = nodes.length ? originOf(nodes[0] === document ? [document.head ?? document] : nodes, structural) : "unknown";
+      return { origin, box: nodes.length && index < MOST_MEASURED ? visibleBoxOf(nodes[0]) : null };
+    }),
+  muteFocus,
+  putFocusBack,
+  returnFocus,
+  unmuteFocus,
+  disarm,
+};
+
+/** @param {unknown} answer */
+const encode = (answer) => stringify(answer ?? null, wellFormed);
+
+export const agent = {
+  /** @param {string} name @param {unknown[]} args */
+  ask(name, args) {
+    const answer = /** @type {any} */ (questions[name](...args));
+    return typeof answer?.then === "function" ? (async () => encode(await answer))() : encode(answer);
+  },
+  /** @param {number} version @param {number} limit */
+  read: (version, limit) => `[${readTree(version, limit)},null]`,
+  /** @param {number} version @param {number} limit */
+  baseline(version, limit) {
+    finishApproach();
+    return `[${readTree(version, limit)},${encode(markBaseline())}]`;
+  },
+  /** @param {number} version @param {number} limit */
+  report: (version, limit) => `[${readTree(version, limit)},${encode(report())}]`,
+  /** For the driver to ask the browser about. @param {number} id */
+  node: (id) => live(id),
+  /** @param {number} id */
+  fileField: (id) => fileFieldFor(live(id) ?? document),
+  document: () => document,
+  handler: handlerWithId,
+  /** A closed shadow root that the parser made, which only the browser can find. @param {ShadowRoot} root */
+  adopt: watchRoot,
+};

@@ -1,0 +1,155 @@
+//! The daemon's browsers: one without a window and one with, each started when a session first needs it.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use glassledger_schemas::command::{ColorScheme, Viewport};
+use glassledger_schemas::measure::PageError;
+use glassledger_schemas::{Code, Error};
+use glassledger_surface::driver::Driver;
+use glassledger_surface::secrets::Secrets;
+use serde_json::{Value, json};
+
+use crate::connection::{Connection, Event, parse, text};
+use crate::launch::{self, Process};
+use crate::page::Page;
+use crate::state::Shared;
+
+const START: Duration = Duration::from_secs(20);
+
+/// Gets an operation's id, and an error that its work raised after its verdict.
+pub type LateError = Arc<dyn Fn(String, PageError) + Send + Sync>;
+
+/// How a session's page is set up.
+#[derive(Clone)]
+pub struct Options {
+    pub viewport: Viewport,
+    pub device_scale: f64,
+    pub color_scheme: Option<ColorScheme>,
+    pub headed: bool,
+    pub secrets: Arc<Secrets>,
+    /// A folder that no page may be loaded from.
+    pub private_folder: PathBuf,
+    pub on_late_error: LateError,
+}
+
+pub struct Browsers {
+    owner: String,
+    documents: Arc<AtomicU64>,
+    /// Headless, then headed.
+    running: [tokio::sync::Mutex<Option<Arc<Browser>>>; 2],
+}
+
+struct Browser {
+    connection: Connection,
+    pid: u32,
+    downloads: PathBuf,
+    pages: Pages,
+    process: Arc<Mutex<Option<Process>>>,
+}
+
+type Pages = Arc<Mutex<Vec<Weak<Shared>>>>;
+
+impl Browsers {
+    /// `owner` is a few characters that tell this daemon's profiles from another's. Documents, whose numbers start
+    /// each ref, are counted from `first_document`.
+    pub fn new(owner: String, first_document: u64) -> Self {
+        launch::sweep(&owner);
+        Self { owner, documents: Arc::new(AtomicU64::new(first_document)), running: Default::default() }
+    }
+
+    /// A blank page in a browser context of its own.
+    pub async fn open(&self, options: Options) -> Result<Box<dyn Driver>, Error> {
+        let browser = {
+            let mut slot = self.running[usize::from(options.headed)].lock().await;
+            match slot.as_ref().filter(|browser| !browser.connection.is_closed()) {
+                Some(browser) => browser.clone(),
+                None => slot.insert(Browser::start(&self.owner, options.headed).await?).clone(),
+            }
+        };
+        let context = browser.call("Target.createBrowserContext", json!({})).await?;
+        let context = text(&context, "browserContextId");
+        let size = options.viewport;
+        let shared = Shared::new(browser.connection.clone(), context.to_owned(), options, self.documents.clone());
+        browser.pages.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&shared));
+        // Dropping the page disposes of the context, whatever fails from here on.
+        let page = Page::new(shared, browser.pid);
+        let downloads = json!({
+            "behavior": "allowAndName", "downloadPath": browser.downloads, "eventsEnabled": true, "browserContextId": context,
+        });
+        browser.connection.send("", "Browser.setDownloadBehavior", downloads);
+        let target = json!({
+            "url": "about:blank", "browserContextId": context, "newWindow": true, "width": size.width, "height": size.height + 160,
+        });
+        browser.call("Target.createTarget", target).await?;
+        page.ready(START).await?;
+        Ok(Box::new(page))
+    }
+
+    /// Returns once no browser or profile is left.
+    pub async fn shutdown(&self) {
+        for slot in &self.running {
+            let browser = slot.lock().await.take();
+            if let Some(process) = browser.and_then(|browser| take(&browser.process)) {
+                process.end().await;
+            }
+        }
+    }
+}
+
+fn take(process: &Mutex<Option<Process>>) -> Option<Process> {
+    process.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
+impl Browser {
+    async fn start(owner: &str, headed: bool) -> Result<Arc<Self>, Error> {
+        let program = launch::find()?;
+        let failure =
+            |reason: &str| Error::new(Code::NoBrowser, format!("{} did not start: {reason}", program.display()));
+        let (process, to_browser, from_browser) =
+            Process::spawn(&program, owner, headed).map_err(|error| failure(&error.to_string()))?;
+        let (pages, slot) = (Pages::default(), Arc::new(Mutex::new(None)));
+        let listener = {
+            let (pages, slot) = (pages.clone(), slot.clone());
+            move |connection: &Connection, event: Option<&Event<'_>>| {
+                dispatch(&pages, connection, event);
+                if let Some(process) = event.is_none().then(|| take(&slot)).flatten() {
+                    tokio::spawn(process.end());
+                }
+            }
+        };
+        let connection = Connection::start(to_browser, from_browser, Box::new(listener));
+        let browser =
+            Self { connection, pid: process.pid, downloads: process.profile.join("downloads"), pages, process: slot };
+        let pages = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
+        if browser.call("Target.setAutoAttach", pages).await.is_err() {
+            let error = failure(&process.last_words());
+            process.end().await;
+            let no_display = "A visible browser needs a display: run `glassledger daemon stop`, then try again from a desktop session.";
+            return Err(if headed { error.with_remedy(no_display) } else { error });
+        }
+        *browser.process.lock().unwrap_or_else(PoisonError::into_inner) = Some(process);
+        Ok(Arc::new(browser))
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Result<Value, Error> {
+        match tokio::time::timeout(START, self.connection.call("", method, params)).await {
+            Ok(Ok(result)) => Ok(parse(result.get()).unwrap_or_default()),
+            _ => Err(Error::new(Code::TargetLost, "the browser ended or does not answer")),
+        }
+    }
+}
+
+fn dispatch(pages: &Pages, connection: &Connection, event: Option<&Event<'_>>) {
+    let live: Vec<_> = {
+        let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
+        pages.retain(|page| page.strong_count() > 0);
+        pages.iter().filter_map(Weak::upgrade).collect()
+    };
+    let Some(event) = event else { return live.iter().for_each(|page| page.wake()) };
+    if !live.iter().any(|page| page.on_event(event)) && event.method == "Target.attachedToTarget" {
+        connection.send(text(&event.params(), "sessionId"), "Runtime.runIfWaitingForDebugger", json!({}));
+    }
+}

@@ -1,0 +1,408 @@
+//! Joining what the agents and the browser saw of an operation into one account.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use glassledger_schemas::measure::{NetworkRequest, OpenWindow};
+use glassledger_schemas::pack::{SourceLine, StateDiff, StateEntry};
+use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Origin, Paint, Probe, Suspect, Trace};
+use glassledger_surface::geometry::Rect;
+use glassledger_surface::text::{cut, same_place};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::mirror::parse_reference;
+use crate::page::Page;
+use crate::sources::Place;
+use crate::state::{Document, Lost};
+use crate::watch::{Cause, Request, Watch};
+
+/// Entries in each list of an account.
+const LISTED: usize = 8;
+
+/// One agent's account.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report {
+    pub(crate) stirs: u64,
+    pub(crate) ticks: u64,
+    pub(crate) still: bool,
+    pub(crate) idle: bool,
+    /// What a press was kept from landing on.
+    pub(crate) missed: String,
+    pending: Vec<String>,
+    unfinished: bool,
+    next_ms: Option<f64>,
+    looping: bool,
+    delivered: bool,
+    foreign: bool,
+    relayed: bool,
+    handlers: Vec<u64>,
+    delegates: Vec<u64>,
+    writes: Vec<String>,
+    doubts: Vec<String>,
+    scrolled: Vec<String>,
+    entry: Option<ReadBack>,
+    focus: String,
+    paint: Painted,
+    probe: Option<Probed>,
+}
+
+#[derive(Deserialize)]
+struct ReadBack {
+    kind: String,
+    #[serde(default)]
+    held: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Painted {
+    target: Option<Rect>,
+    by_action: Vec<Rect>,
+    beyond_press: bool,
+    by_others: Vec<Rect>,
+    focus: Vec<Rect>,
+    busy: bool,
+    shifted: bool,
+    animating: bool,
+}
+
+#[derive(Deserialize)]
+struct Probed {
+    version: String,
+    hits: Vec<String>,
+    late: Vec<String>,
+    before: Option<BTreeMap<String, String>>,
+    after: Option<BTreeMap<String, String>>,
+}
+
+/// Where things stood at the baseline.
+#[derive(Default)]
+pub(crate) struct Start {
+    /// Each document's frame and URL, by its serial.
+    documents: HashMap<u64, (String, String)>,
+    window: String,
+}
+
+impl Start {
+    fn url_of(&self, frame: &str) -> Option<&str> {
+        self.documents.values().find(|(own, _)| own == frame).map(|(_, url)| url.as_str())
+    }
+}
+
+impl Page {
+    pub(crate) fn note_origin(&mut self) {
+        let window = self.window();
+        let state = self.shared.state();
+        let documents = state
+            .frames
+            .iter()
+            .filter_map(|(id, frame)| Some((frame.document.as_ref()?.serial, (id.clone(), frame.url.clone()))));
+        self.start = Start { documents: documents.collect(), window };
+    }
+
+    /// Whether a document's work can be the operation's: it was there at the baseline, or the operation loaded it.
+    pub(crate) fn concerns(&self, document: &Document) -> bool {
+        self.start.documents.contains_key(&document.serial) || self.was_navigated(&document.frame).is_some()
+    }
+
+    /// The frame, from this one upward, that the operation gave a new document.
+    fn was_navigated(&self, frame: &str) -> Option<String> {
+        let state = self.shared.state();
+        let navigated = &state.watch.as_ref()?.navigated;
+        state.lineage(frame).filter(|frame| navigated.contains(*frame)).last().map(str::to_owned)
+    }
+
+    fn shown(&self, texts: &[String]) -> Vec<String> {
+        texts.iter().take(LISTED).map(|text| cut(&self.shared.options.secrets.mask_urls(text), 200)).collect()
+    }
+
+    /// With no reports, this is what the browser alone has said.
+    pub(crate) async fn activity(&mut self, reports: &[(Document, Report)]) -> Activity {
+        let watch = self.shared.state().watch.clone().unwrap_or_default();
+        self.reported_errors = watch.errors.len();
+        let mut activity = Activity { own_handler: watch.handler, ..Activity::default() };
+        for (document, report) in reports {
+            self.add_work(&mut activity, report);
+            if self.start.documents.contains_key(&document.serial) {
+                self.add_report(&mut activity, document, report).await;
+            }
+        }
+        // A message from another frame is the action's if nothing else ran in any frame that could have sent it.
+        let alone = |receiver: &Document| reports.iter().all(|(other, report)| other == receiver || !report.paint.busy);
+        let all_heard = reports.len() == self.shared.documents().len();
+        activity.relayed = watch.loaded_code()
+            || (all_heard && reports.iter().any(|(document, report)| report.relayed && alone(document)));
+        let target_reported =
+            self.action.as_ref().is_some_and(|action| reports.iter().any(|(document, _)| *document == action.document));
+        activity.delivered |= !target_reported;
+        if !activity.effects.handlers.is_empty() {
+            // A library's own listener, such as a ripple's, says nothing of whether the app handles the control.
+            let libraries = activity.effects.handlers.extract_if(.., |at| at.file.contains("/node_modules/")).count();
+            activity.library_handler = libraries > 0 && activity.effects.handlers.is_empty();
+        }
+        self.add_requests(&mut activity, &watch);
+        self.add_errors(&mut activity, &watch).await;
+        self.add_places(&mut activity, &watch);
+        activity.spoilers.extend(self.action.as_ref().and_then(|action| action.shortfall.clone()));
+        activity.pending.truncate(LISTED);
+        if let (Some((document, _)), true) = (reports.first(), self.action.is_some()) {
+            let asked = Instant::now();
+            activity.ping = self.shared.ask::<u64>(document, "ticks", json!([])).await.ok().map(|_| asked.elapsed());
+        }
+        activity
+    }
+
+    fn add_work(&self, activity: &mut Activity, report: &Report) {
+        activity.pending.extend(self.shown(&report.pending));
+        activity.unfinished |= report.unfinished;
+        let next = report.next_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+        activity.next_work = activity.next_work.into_iter().chain(next).min();
+    }
+
+    async fn add_report(&mut self, activity: &mut Activity, document: &Document, report: &Report) {
+        activity.looping |= report.looping;
+        activity.delivered |= report.delivered;
+        activity.foreign_input |= report.foreign;
+        activity.doubts.extend(self.shown(&report.doubts));
+        activity.effects.writes.extend(self.shown(&report.writes));
+        activity.effects.scrolled.extend(self.shown(&report.scrolled));
+        activity.effects.handlers.extend(self.handler_lines(document, &report.handlers).await);
+        if !activity.own_handler {
+            activity.delegates.extend(self.handler_lines(document, &report.delegates).await);
+        }
+        activity.focus = activity.focus.max(match report.focus.as_str() {
+            "directed" => FocusMove::Directed,
+            "incidental" => FocusMove::Incidental,
+            _ => FocusMove::None,
+        });
+        if let Some(ReadBack { kind, held }) = &report.entry {
+            activity.entry = Some(match kind.as_str() {
+                "kept" => Entry::Kept,
+                "redundant" => Entry::Redundant,
+                "lost" => Entry::Lost,
+                _ => Entry::Altered(self.shared.options.secrets.mask(held)),
+            });
+        }
+        if let Some(probed) = report.probe.as_ref().filter(|probed| activity.probe.is_none() || !probed.hits.is_empty())
+        {
+            activity.probe = Some(self.probe(document, probed).await);
+        }
+        self.add_paint(&mut activity.paint, document, &report.paint).await;
+    }
+
+    async fn handler_lines(&mut self, document: &Document, ids: &[u64]) -> Vec<SourceLine> {
+        if self.handlers.len() > 1000 {
+            self.handlers.clear();
+        }
+        let mut lines = Vec::new();
+        for id in ids.iter().rev().take(LISTED).rev() {
+            let key = (document.serial, *id);
+            if !self.handlers.contains_key(&key) {
+                let line = self.shared.handler_line(document, *id).await;
+                self.handlers.insert(key, line.unwrap_or_else(|| SourceLine { file: "(native code)".into(), line: 0 }));
+            }
+            lines.extend(self.handlers.get(&key).filter(|line| !lines.contains(*line)).cloned());
+        }
+        lines
+    }
+
+    async fn add_paint(&self, paint: &mut Paint, document: &Document, own: &Painted) {
+        paint.beyond_press |= own.beyond_press;
+        paint.busy |= own.busy;
+        paint.animating |= own.animating;
+        let has_boxes =
+            own.target.is_some() || [&own.by_action, &own.by_others, &own.focus].iter().any(|boxes| !boxes.is_empty());
+        if !(has_boxes || own.shifted) || !self.documents_in_window().contains(document) {
+            return;
+        }
+        // A frame that is not in the tree cannot be placed, and may still be drawn.
+        let Ok(placement) = self.image_placement(document).await else { return paint.busy = true };
+        let placed = |boxes: &[Rect]| boxes.iter().map(|rect| placement.rect(*rect)).collect::<Vec<_>>();
+        paint.target = paint.target.or(own.target.map(|rect| placement.rect(rect)));
+        paint.by_action.extend(placed(&own.by_action));
+        paint.by_others.extend(placed(&own.by_others));
+        paint.focus.extend(placed(&own.focus));
+        paint.shifted |= own.shifted;
+    }
+
+    async fn probe(&self, document: &Document, probed: &Probed) -> Probe {
+        let secrets = &self.shared.options.secrets;
+        let state = probed.before.as_ref().zip(probed.after.as_ref()).map(|(before, after)| {
+            let keys: BTreeSet<_> = before
+                .keys()
+                .chain(after.keys())
+                .filter(|key| !key.is_empty() && before.get(*key) != after.get(*key))
+                .collect();
+            let shown =
+                |value: Option<&String>| cut(&secrets.mask_urls(value.map_or("undefined", String::as_str)), 1024);
+            let entry = |key: &String| StateEntry {
+                key: cut(&secrets.mask(key), 512),
+                before: shown(before.get(key)),
+                after: shown(after.get(key)),
+            };
+            StateDiff {
+                source: "z2-mirror".into(),
+                changed: !keys.is_empty(),
+                entries: keys.into_iter().take(64).map(entry).collect(),
+            }
+        });
+        let mut lines = [Vec::new(), Vec::new()];
+        for (stacks, lines) in [&probed.hits, &probed.late].into_iter().zip(&mut lines) {
+            for stack in stacks {
+                lines.push(
+                    self.shared.source_line(&Place::from_stack(&document.session, stack).unwrap_or_default()).await,
+                );
+            }
+        }
+        let [hits, late] = lines;
+        Probe { version: cut(if probed.version.is_empty() { "1" } else { &probed.version }, 64), hits, late, state }
+    }
+
+    fn add_requests(&self, activity: &mut Activity, watch: &Watch) {
+        let shown = |request: &Request| NetworkRequest {
+            url: self.shared.shown_url(&request.shown.url),
+            ..request.shown.clone()
+        };
+        let relayed = activity.relayed;
+        let listed = watch.requests.iter().filter(|request| match request.cause {
+            // A plain page load is told by the new URL, and what that page fetches is its own affair unless it fails.
+            Cause::Action
+                if request.kind == "Document"
+                    && request.shown.method == "GET"
+                    && watch.navigated.contains(&request.frame) =>
+            {
+                request.shown.failed()
+            }
+            Cause::Action => true,
+            Cause::Load => request.shown.failed(),
+            _ => relayed,
+        });
+        let mut requests: Vec<_> = listed.map(shown).collect();
+        requests.sort_by_key(|request| !request.failed());
+        requests.truncate(LISTED);
+        activity.effects.requests = requests;
+        let open = watch.requests.iter().filter(|request| request.open && (request.cause != Cause::Unknown || relayed));
+        activity.pending.splice(0..0, open.take(LISTED).map(|request| shown(request).to_string()));
+        activity.pending.extend(watch.is_navigating().then(|| "a page that is loading".to_owned()));
+        let stray = watch
+            .requests
+            .iter()
+            .find(|request| request.cause == Cause::Unknown && matches!(&*request.kind, "Fetch" | "XHR"));
+        if let Some(request) = stray.filter(|_| watch.handler && !relayed && watch.navigated.is_empty()) {
+            activity.doubts.push(format!("a request of unknown cause was made: {}", shown(request)));
+        }
+    }
+
+    async fn add_errors(&self, activity: &mut Activity, watch: &Watch) {
+        activity.effects.console = self.shown(&watch.console);
+        let handled = activity.own_handler || !activity.delegates.is_empty();
+        for thrown in &watch.errors {
+            let error = self.shared.page_error(thrown).await;
+            match thrown.cause {
+                Cause::Load | Cause::Unknown if !watch.navigated.is_empty() => activity.load_errors.push(error),
+                Cause::Unknown if handled && !activity.relayed => {
+                    activity.spoilers.push(format!("an error of unknown cause was raised during the action: {error}"));
+                }
+                Cause::Unknown if !handled => {}
+                _ if activity.effects.errors.len() < LISTED && !activity.effects.errors.contains(&error) => {
+                    activity.effects.errors.push(error)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// URLs, windows, downloads and dialogs.
+    fn add_places(&self, activity: &mut Activity, watch: &Watch) {
+        let window = &self.start.window;
+        let (url, serial) = {
+            let state = self.shared.state();
+            let frame = state.frames.get(window);
+            (frame.map(|frame| frame.url.clone()), frame.and_then(|frame| Some(frame.document.as_ref()?.serial)))
+        };
+        let moved =
+            url.as_deref().filter(|url| self.start.url_of(window).is_none_or(|earlier| !same_place(earlier, url)));
+        let navigated = watch.navigated.contains(window);
+        match (moved, watch.moved.get(window)) {
+            (Some(url), cause) if navigated || cause == Some(&Cause::Action) => {
+                activity.effects.url = Some(self.shared.shown_url(url))
+            }
+            (Some(_), Some(Cause::Unknown)) if watch.handler => {
+                activity.doubts.push("the URL changed, for an unknown cause".into())
+            }
+            _ => {}
+        }
+        activity.new_document = navigated || url.is_none();
+        if !navigated && serial.is_some_and(|serial| !self.start.documents.contains_key(&serial)) {
+            activity.spoilers.push("the page loaded another document by itself while the action was measured".into());
+        }
+        let effects = &mut activity.effects;
+        effects.windows =
+            watch.windows.iter().take(LISTED).map(|url| OpenWindow { url: self.shared.shown_url(url) }).collect();
+        effects.file_chooser = watch.chooser.is_some();
+        effects.downloads = self.shown(&watch.downloads);
+        match (self.shared.obstacle(), watch.dialog) {
+            (Some(Fault::Dialog(dialog)), Some(Cause::Action)) => effects.dialog = Some(dialog),
+            (Some(Fault::Dialog(dialog)), _) => {
+                activity.spoilers.push(format!(
+                    "a dialog that the action is not known to have opened froze the page: \"{}\"",
+                    dialog.message
+                ));
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) async fn trace_nodes(&mut self, suspects: &[Suspect<'_>]) -> Result<Vec<Trace>, Lost> {
+        #[derive(Deserialize)]
+        struct Traced {
+            origin: Origin,
+            #[serde(rename = "box")]
+            visible_box: Option<Rect>,
+        }
+        let mut traces = vec![Trace { origin: Origin::Other, visible_box: None }; suspects.len()];
+        let mut by_document: HashMap<u64, Vec<(usize, Value)>> = HashMap::new();
+        for (index, suspect) in suspects.iter().enumerate() {
+            let (serial, id) = parse_reference(suspect.reference).ok_or(Lost::Gone)?;
+            by_document.entry(serial).or_default().push((index, json!([id, suspect.structural])));
+        }
+        let (documents, in_window) = (self.shared.documents(), self.documents_in_window());
+        for (serial, nodes) in by_document {
+            let (indices, nodes): (Vec<_>, Vec<_>) = nodes.into_iter().unzip();
+            let live = documents.iter().find(|document| document.serial == serial);
+            let earlier = self.start.documents.get(&serial);
+            let (Some(document), Some(_)) = (live, earlier) else {
+                let frame = live.map(|document| &document.frame).or(earlier.map(|(frame, _)| frame));
+                let origin = frame.map_or(Origin::Other, |frame| self.origin_of_document(frame));
+                indices.into_iter().for_each(|index| traces[index].origin = origin);
+                continue;
+            };
+            let call = format!("ask(\"trace\", {})", json!([nodes]));
+            let traced: Vec<Traced> = self.shared.ask_at_length(document, &call).await?;
+            let placement = self.image_placement(document).await.ok().filter(|_| in_window.contains(document));
+            for (index, Traced { origin, visible_box }) in indices.into_iter().zip(traced) {
+                let visible_box = visible_box
+                    .zip(placement)
+                    .and_then(|(rect, placement)| placement.rect(rect).meet(self.image_area()));
+                traces[index] = Trace { origin, visible_box };
+            }
+        }
+        Ok(traces)
+    }
+
+    /// What made a frame's document come or go.
+    fn origin_of_document(&self, frame: &str) -> Origin {
+        let navigated = self.was_navigated(frame).or_else(|| self.was_navigated(&self.start.window));
+        let state = self.shared.state();
+        match navigated.and_then(|frame| Some((self.start.url_of(&frame), &state.frames.get(&frame)?.url))) {
+            // A reload shows the clock's new time whatever the action did.
+            Some((Some(earlier), url)) if same_place(earlier, url) => Origin::Contested,
+            Some(_) => Origin::Action,
+            None if state.frames.contains_key(frame) => Origin::Other,
+            None if frame == self.start.window => Origin::Action,
+            None => Origin::Unknown,
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! What the browser's events have said of one session's windows and frames, and the calls that depend on it.
+
+use std::collections::HashMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use glassledger_schemas::measure::OpenDialog;
+use glassledger_schemas::{Code, Error};
+use glassledger_surface::driver::{Fault, HANG};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+use crate::agent::AGENT;
+use crate::browser::Options;
+use crate::connection::{CallError, Connection, parse, text};
+use crate::sources::Sources;
+use crate::watch::Watch;
+
+/// How long the agent may work on one answer, once the page has shown that it is not hung.
+const LONG_ANSWER: Duration = Duration::from_secs(25);
+
+pub(crate) struct Shared {
+    pub(crate) connection: Connection,
+    pub(crate) context: String,
+    pub(crate) options: Options,
+    /// The next document's serial, shared by every session so that no ref is used twice.
+    pub(crate) next_serial: Arc<AtomicU64>,
+    pub(crate) sources: Sources,
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// The top frame of each window. The first is the session's page and the rest are its popups.
+    pub(crate) windows: Vec<String>,
+    /// For each DevTools session, the last cause that an agent in it signalled.
+    pub(crate) sessions: HashMap<String, Signal>,
+    pub(crate) frames: HashMap<String, Frame>,
+    /// The open dialog, and the session that can answer it.
+    pub(crate) dialog: Option<(OpenDialog, String)>,
+    pub(crate) dead: bool,
+    pub(crate) watch: Option<Watch>,
+    /// Network events so far. Any of them may have changed the pixels.
+    pub(crate) traffic: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Signal {
+    pub(crate) cause: String,
+    pub(crate) frame: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Frame {
+    pub(crate) session: String,
+    pub(crate) parent: Option<String>,
+    pub(crate) url: String,
+    pub(crate) document: Option<Document>,
+    /// A navigation has begun and not committed. The browser holds back calls to the frame until it does.
+    pub(crate) leaving: bool,
+    pub(crate) crashed: bool,
+}
+
+/// One document, and the way to its agent.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Document {
+    pub(crate) serial: u64,
+    pub(crate) frame: String,
+    pub(crate) session: String,
+    pub(crate) context_id: i64,
+    pub(crate) unique_id: String,
+}
+
+/// Why a call has no answer.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Lost {
+    /// The document was replaced, or is about to be.
+    Gone,
+    Fault(Fault),
+}
+
+impl From<Fault> for Lost {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Error> for Lost {
+    fn from(error: Error) -> Self {
+        Self::Fault(error.into())
+    }
+}
+
+impl From<Lost> for Fault {
+    fn from(lost: Lost) -> Self {
+        match lost {
+            Lost::Gone => Error::new(Code::AxUnavailable, "the page is loading another document")
+                .with_remedy("Try again once it has loaded.")
+                .into(),
+            Lost::Fault(fault) => fault,
+        }
+    }
+}
+
+impl State {
+    /// Every live document, parents before their children.
+    pub(crate) fn documents(&self) -> Vec<Document> {
+        let mut documents: Vec<_> = self.frames.values().filter_map(|frame| frame.document.clone()).collect();
+        documents.sort_by_key(|document| (self.lineage(&document.frame).count(), document.serial));
+        documents
+    }
+
+    /// A frame and its ancestors, up to the top of its window.
+    pub(crate) fn lineage<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
+        std::iter::successors(Some(frame), |frame| self.frames.get(*frame)?.parent.as_deref()).take(64)
+    }
+
+    pub(crate) fn window_of<'a>(&'a self, frame: &'a str) -> &'a str {
+        self.lineage(frame).last().unwrap_or(frame)
+    }
+
+    pub(crate) fn main_frame(&self) -> Option<&Frame> {
+        self.frames.get(self.windows.first()?)
+    }
+
+    /// Whether the browser is holding back calls to a session.
+    fn is_leaving(&self, session: &str) -> bool {
+        let is_root = |frame: &Frame| {
+            frame.parent.as_ref().and_then(|id| self.frames.get(id)).is_none_or(|up| up.session != session)
+        };
+        self.frames.values().any(|frame| frame.leaving && frame.session == session && is_root(frame))
+    }
+}
+
+impl Shared {
+    pub(crate) fn new(
+        connection: Connection,
+        context: String,
+        options: Options,
+        next_serial: Arc<AtomicU64>,
+    ) -> Arc<Self> {
+        let (sources, state, changed) = Default::default();
+        Arc::new(Self { connection, context, options, next_serial, sources, state, changed })
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn documents(&self) -> Vec<Document> {
+        self.state().documents()
+    }
+
+    pub(crate) fn wake(&self) {
+        self.changed.notify_waiters();
+    }
+
+    /// What stops any call to the page from being answered.
+    pub(crate) fn obstacle(&self) -> Option<Fault> {
+        let state = self.state();
+        if self.connection.is_closed() {
+            return Some(Fault::Broken("the browser ended".into()));
+        }
+        state
+            .dead
+            .then_some(Fault::Died)
+            .or_else(|| state.dialog.as_ref().map(|(dialog, _)| Fault::Dialog(dialog.clone())))
+    }
+
+    /// Waits for `condition`, and says whether it came before `deadline`. A dialog or a death ends the wait.
+    pub(crate) async fn until(&self, deadline: Instant, condition: impl Fn(&State) -> bool) -> Result<bool, Fault> {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(fault) = self.obstacle() {
+                return Err(fault);
+            }
+            let met = condition(&self.state());
+            if met || Instant::now() >= deadline {
+                return Ok(met);
+            }
+            // Some conditions come true with time alone, and a closed pipe is marked after its last event.
+            let _ =
+                tokio::time::timeout_at(deadline.min(Instant::now() + Duration::from_millis(50)).into(), changed).await;
+        }
+    }
+
+    /// Awaits the reply to a call, unless a dialog, a death, a navigation or silence comes first.
+    pub(crate) async fn reply(
+        &self,
+        session: &str,
+        call: impl Future<Output = Result<Box<RawValue>, CallError>>,
+        patience: Duration,
+    ) -> Result<Box<RawValue>, Lost> {
+        let leaving_for_long = async {
+            let deadline = Instant::now() + patience;
+            if !self.until(deadline, |state| state.is_leaving(session)).await? {
+                return Err(Fault::Hung.into());
+            }
+            // A call that was already on its way is still answered.
+            self.until(Instant::now() + Duration::from_millis(100), |_| false).await?;
+            Err(Lost::Gone)
+        };
+        tokio::select! {
+            biased;
+            answer = call => answer.map_err(|error| match (error, self.obstacle()) {
+                (_, Some(fault)) => fault.into(),
+                (CallError::Closed, None) => Fault::Broken("the browser ended".into()).into(),
+                (CallError::Rejected(_), None) => Lost::Gone,
+            }),
+            lost = leaving_for_long => lost,
+        }
+    }
+
+    /// Calls a DevTools method that a page at rest answers at once.
+    pub(crate) async fn call(&self, session: &str, method: &str, params: Value) -> Result<Value, Lost> {
+        let call = self.connection.call(session, method, params);
+        Ok(parse(self.reply(session, call, HANG).await?.get()).unwrap_or_default())
+    }
+
+    fn evaluate(
+        &self,
+        document: &Document,
+        expression: &str,
+    ) -> impl Future<Output = Result<Box<RawValue>, CallError>> + use<> {
+        let params = json!({
+            "expression": expression, "uniqueContextId": document.unique_id, "awaitPromise": true, "silent": true, "objectGroup": "agent",
+        });
+        self.connection.call(&document.session, "Runtime.evaluate", params)
+    }
+
+    /// The result of `agent.<call>`, as a remote object.
+    async fn remote(&self, document: &Document, call: &str, patience: Duration) -> Result<Value, Lost> {
+        // A call sent behind a dialog would run when the dialog closes, long after its caller gave up.
+        if let Some(fault) = self.obstacle() {
+            return Err(fault.into());
+        }
+        let ping = (patience == LONG_ANSWER).then(|| self.evaluate(document, "0"));
+        let answer = self.evaluate(document, &format!("{}.{call}", AGENT.name));
+        if let Some(ping) = ping {
+            self.reply(&document.session, ping, HANG).await?;
+        }
+        let mut answer: Value = parse(self.reply(&document.session, answer, patience).await?.get()).unwrap_or_default();
+        match answer["exceptionDetails"]["exception"]["description"].as_str() {
+            Some(thrown) => {
+                let message = format!("the page could not be measured: {}", self.options.secrets.mask_urls(thrown));
+                Err(Error::new(Code::AxUnavailable, message).into())
+            }
+            None => Ok(answer["result"].take()),
+        }
+    }
+
+    async fn decoded<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        call: &str,
+        patience: Duration,
+    ) -> Result<T, Lost> {
+        let answer = self.remote(document, call, patience).await?;
+        let garbled = |error| {
+            Error::new(Code::AxUnavailable, format!("the page garbled a measurement, at column {error}")).into()
+        };
+        serde_json::from_str(text(&answer, "value")).map_err(|error| garbled(error.column()))
+    }
+
+    /// Puts one of the agent's `questions`, which it may take up to half a second over.
+    pub(crate) async fn ask<T: DeserializeOwned>(
+        &self,
+        document: &Document,
+        question: &str,
+        args: Value,
+    ) -> Result<T, Lost> {
+        self.decoded(document, &format!("ask(\"{question}\", {args})"), HANG + Duration::from_millis(500)).await
+    }
+
+    /// As `ask`, for a call whose cost grows with the page.
+    pub(crate) async fn ask_at_length<T: DeserializeOwned>(&self, document: &Document, call: &str) -> Result<T, Lost> {
+        self.decoded(document, call, LONG_ANSWER).await
+    }
+
+    /// Puts a question without waiting for the answer.
+    pub(crate) fn tell(&self, document: &Document, question: &str, args: Value) {
+        drop(self.evaluate(document, &format!("{}.ask(\"{question}\", {args})", AGENT.name)));
+    }
+
+    /// The id of the object that `agent.<call>` returns. It is held until the operation ends.
+    pub(crate) async fn object(&self, document: &Document, call: &str) -> Result<String, Lost> {
+        self.remote(document, call, HANG).await?["objectId"].as_str().map(str::to_owned).ok_or(Lost::Gone)
+    }
+}
