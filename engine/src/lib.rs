@@ -1,1 +1,11 @@
-//! Glassledger's bus, sessions, operations and projections.
+//! The bus behind every door: it queues commands by session, drives the interface, and records each step.
+
+mod bus;
+mod home;
+mod operation;
+mod record;
+mod session;
+
+pub use bus::Engine;
+pub use home::Home;
+pub use record::{OpenError, blob_address, ledger_error, ledger_event, ledger_head, ledger_verified};

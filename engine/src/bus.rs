@@ -1,0 +1,122 @@
+//! The engine: takes each command through its session's queue to the operation that carries it out.
+
+use std::sync::Arc;
+
+use glassledger_chromium::Browsers;
+use glassledger_schemas::command::SessionOp;
+use glassledger_schemas::event::{Actor, What};
+use glassledger_schemas::reply::Sessions as SessionList;
+use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request};
+
+use crate::home::Home;
+use crate::operation::{self, Context, arguments};
+use crate::record::{Journal, OpenError, Scope, blob_address};
+use crate::session::{Sessions, Turn};
+
+/// Owns one state folder's ledger, browsers and sessions.
+#[derive(Clone)]
+pub struct Engine {
+    home: Home,
+    journal: Arc<Journal>,
+    browsers: Arc<Browsers>,
+    sessions: Sessions,
+}
+
+impl Engine {
+    /// Takes the state folder's lock and opens its ledger. Blocks.
+    pub fn open(home: &Home) -> Result<Self, OpenError> {
+        let journal = Arc::new(Journal::open(home)?);
+        let owner = blob_address(home.path().as_os_str().as_encoded_bytes())[..8].to_owned();
+        // A client may still hold refs from the last daemon, so documents are not counted from where it began.
+        let browsers = Arc::new(Browsers::new(owner, journal.size() * 16));
+        Ok(Self { home: home.clone(), journal, browsers, sessions: Sessions::default() })
+    }
+
+    /// Runs one command. Once it has begun it runs to its end and is recorded, even if the caller stops waiting.
+    pub async fn execute(&self, request: Request) -> Result<Reply, Error> {
+        let Request { actor, session, command } = request;
+        let name = match &command {
+            Command::Session(asked) if asked.op == SessionOp::List => {
+                return Ok(Reply::Sessions(SessionList { sessions: self.sessions.list() }));
+            }
+            Command::Session(asked) => asked.name.clone().unwrap_or(session),
+            _ => session,
+        };
+        arguments::session_name(&name)?;
+        let turn = self.sessions.turn(&name).await;
+        let context = self.context(&name, actor, command.dimension());
+        let done = tokio::spawn(run(context, turn, command)).await;
+        done.unwrap_or_else(|error| Err(Error::new(Code::Internal, format!("the command was cut short: {error}"))))
+    }
+
+    /// Closes a session whose client has gone.
+    pub async fn end_session(&self, name: &str, actor: Actor) {
+        let mut turn = self.sessions.turn(name).await;
+        let _ = operation::attach::close(&self.context(name, actor, None), &mut turn, "its client disconnected").await;
+    }
+
+    pub fn session_count(&self) -> usize {
+        self.sessions.list().len()
+    }
+
+    /// Ends the browsers, removes their profiles and releases the state folder.
+    pub async fn shutdown(&self) {
+        self.browsers.shutdown().await;
+        for open in self.sessions.list() {
+            // Commands under way fail quickly without their browser, and record that they did.
+            let mut turn = self.sessions.turn(&open.name).await;
+            let actor = Actor { door: "daemon".into(), client: "glassledger".into(), user: String::new() };
+            let _ =
+                operation::attach::close(&self.context(&open.name, actor, None), &mut turn, "the daemon stopped").await;
+        }
+        self.browsers.shutdown().await;
+        let journal = self.journal.clone();
+        let _ = tokio::task::spawn_blocking(move || journal.close()).await;
+    }
+
+    fn context(&self, session: &str, actor: Actor, dimension: Option<&str>) -> Context {
+        Context {
+            home: self.home.clone(),
+            journal: self.journal.clone(),
+            browsers: self.browsers.clone(),
+            session: session.to_owned(),
+            actor,
+            dimension: dimension.map(str::to_owned),
+            open_intent: Arc::default(),
+        }
+    }
+}
+
+impl Bus for Engine {
+    async fn execute(&self, request: Request) -> Result<Reply, Error> {
+        Self::execute(self, request).await
+    }
+}
+
+async fn run(mut context: Context, mut turn: Turn, command: Command) -> Result<Reply, Error> {
+    let labelled = arguments::dimension(context.dimension.as_deref()).inspect_err(|_| context.dimension = None);
+    let (context, turn) = (&context, &mut turn);
+    labelled?;
+    let done = match &command {
+        Command::Attach(asked) => operation::attach::attach(context, turn, asked).await,
+        Command::Goto(asked) => operation::attach::goto(context, turn, asked).await,
+        Command::Session(asked) => operation::attach::manage(context, turn, asked).await,
+        Command::Observe(asked) => operation::observe::observe(context, turn, asked).await,
+        Command::CaptureView(asked) => operation::observe::capture(context, turn, asked).await,
+        Command::Act(asked) => operation::act::act(context, turn, asked).await,
+        Command::AssertElement(asked) => operation::assert::assert(context, turn, asked).await,
+        Command::Dialog(asked) => operation::dialog::answer(context, turn, asked).await,
+        _ => return context.journal.answer(command, &Scope { session: context.session.clone() }).await,
+    };
+    let Err(mut error) = done else { return done };
+    if let Some(session) = &*turn.session {
+        error.message = session.secrets.mask(&error.message);
+    }
+    if error.code != Code::Ledger {
+        let operation_id = context.open_intent.get().cloned();
+        context
+            .record(What::Refusal { command: command.name().to_owned(), error: error.clone(), operation_id })
+            .await?;
+    }
+    Err(error)
+}

@@ -1,0 +1,163 @@
+//! One action, from selector to signed verdict. Its intent is durable before any input is sent.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glassledger_schemas::command::Act;
+use glassledger_schemas::event::{self, ActResult, Intent, What};
+use glassledger_schemas::limits::REPLY_CHANGES;
+use glassledger_schemas::pack::{Class, Pack};
+use glassledger_schemas::reply::Acted;
+use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
+use glassledger_surface::driver::{Checked, Fault, Gesture, Input, Scene};
+use glassledger_surface::geometry::Rect;
+use glassledger_surface::secrets::MASK;
+use glassledger_surface::selector;
+use glassledger_surface::text::cut;
+use glassledger_surface::verdict::Measurement;
+
+use super::measure::{Measured, measure};
+use super::{Context, arguments, gesture, pack, resolve};
+use crate::record::blob_address;
+use crate::session::{Session, Turn};
+
+const SETTLE_MS: u64 = 3000;
+/// UTF-16 units of typed text that an intent holds.
+const RECORDED_UNITS: usize = 4096;
+
+pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Result<Reply, Error> {
+    let started = Instant::now();
+    selector::validate(&asked.selector)?;
+    let gesture = gesture::from_arguments(asked)?;
+    let settle = arguments::wait("settleMs", asked.settle_ms, SETTLE_MS)?;
+    let session = turn.attached()?;
+    if let Gesture::Type { text, secret: true, .. } = &gesture {
+        session.secrets.add(text);
+    }
+
+    let tree = session.driver.read().await?;
+    let target = resolve::one(session, &tree, &asked.selector, Code::ActFailed).await?;
+    gesture::fits(&gesture, &target)?;
+    let input =
+        Input { operation_id: id::new_operation_id(), target, gesture, force: false, expect_requests: Vec::new() };
+    let checked = session.driver.check(&input).await?;
+    let intent = Intent {
+        operation_id: input.operation_id.clone(),
+        url: tree.url,
+        action: asked.action,
+        input: recorded_input(session, &input.gesture, checked),
+        selector: resolve::masked(&asked.selector, &session.secrets),
+        target: input.target.target(),
+        submit: asked.submit.unwrap_or_default(),
+        force: input.force,
+        expect_requests: input.expect_requests.iter().map(|pattern| session.secrets.mask_urls(pattern)).collect(),
+    };
+    context.record(What::Intent(intent.clone())).await?;
+    context.open_intent.get_or_init(|| input.operation_id.clone());
+
+    let done = carry_out(session, &input, settle).await;
+    session.driver.finish().await;
+    let (before, hidden, measured) = done?;
+    let pack = pack::of_action(&intent, &before, &measured, started.elapsed());
+
+    let mut blobs = Vec::new();
+    let scenes = [store(session, Some(&before), hidden, &mut blobs), {
+        let hidden = secret_boxes(session).await;
+        store(session, measured.after.as_ref(), hidden, &mut blobs)
+    }];
+    let [before_cited, after] = scenes;
+    let Measurement { activity, changes, change_count, fault, .. } = measured.measurement;
+    let (effects, pending, change_count) = (activity.effects, activity.pending, change_count as u64);
+    let result = ActResult { pack: pack.clone(), changes, change_count, effects, pending, before: before_cited, after };
+    let ledger = context.record_verdict(What::Result(Box::new(result.clone())), blobs, &pack).await?;
+    session.interrupted = matches!(fault, Some(Fault::Dialog(_))).then_some((input.operation_id, before));
+    session.last_action = Some(pack).filter(|pack| pack.circuit_breaker.level < 2);
+    Ok(Reply::Acted(Box::new(reply(result, input.force, started.elapsed(), ledger))))
+}
+
+/// What was entered, as the ledger may hold it. Whatever goes into a secret field is a secret from here on.
+fn recorded_input(session: &Session, gesture: &Gesture, checked: Checked) -> Option<String> {
+    let entered = match gesture {
+        Gesture::Type { text, secret, .. } if *secret || checked.secret => {
+            session.secrets.add(text);
+            MASK
+        }
+        Gesture::Key(key) if checked.secret && key.rsplit('+').next().is_none_or(|last| last.chars().count() <= 1) => {
+            MASK
+        }
+        Gesture::Type { text, .. } | Gesture::Key(text) | Gesture::Select(text) => text,
+        _ => return None,
+    };
+    Some(cut(&session.secrets.mask(entered), RECORDED_UNITS))
+}
+
+/// The scene before the input, where it showed secrets, and what followed. An error means that no input took effect.
+async fn carry_out(
+    session: &mut Session,
+    input: &Input,
+    settle: Duration,
+) -> Result<(Scene, Option<Vec<Rect>>, Measured), Error> {
+    let before = session.driver.approach(input).await?;
+    let hidden = secret_boxes(session).await;
+    let driver = &mut *session.driver;
+    let measured = match driver.perform(input).await {
+        Ok(()) => measure(driver, &before, Instant::now() + settle).await,
+        Err(fault) => Err(fault),
+    };
+    let measured = match measured {
+        Ok(measured) => measured,
+        Err(Fault::Refused(error)) if matches!(error.code, Code::Occluded | Code::ActFailed) => return Err(error),
+        Err(fault) => Measured::cut_short(driver, fault).await,
+    };
+    Ok((before, hidden, measured))
+}
+
+/// `None` if no image is to be kept, or if it is not known what it would reveal.
+async fn secret_boxes(session: &mut Session) -> Option<Vec<Rect>> {
+    if session.keep_images { session.driver.secret_boxes().await.ok() } else { None }
+}
+
+fn store(
+    session: &mut Session,
+    scene: Option<&Scene>,
+    hidden: Option<Vec<Rect>>,
+    blobs: &mut Vec<Arc<[u8]>>,
+) -> event::Scene {
+    let image = scene.and_then(|scene| scene.image.as_ref()?.redrawn(&hidden?, 1.0));
+    blobs.extend(image.iter().map(|image| Arc::from(image.png())));
+    event::Scene {
+        tree: scene.map(|scene| session.cite(&scene.tree, blobs)),
+        image: image.map(|image| blob_address(image.png())),
+    }
+}
+
+fn reply(result: ActResult, forced: bool, took: Duration, ledger: LedgerRef) -> Acted {
+    let ActResult { pack, mut changes, change_count, effects, pending, .. } = result;
+    changes.truncate(REPLY_CHANGES);
+    let outcome = pack.outcome();
+    let Pack { operation_id, attribution, signals, diagnosis, .. } = pack;
+    let (class, summary) =
+        diagnosis.map_or((Class::Inconclusive, String::new()), |found| (found.class, found.report.anomaly));
+    Acted {
+        outcome,
+        class,
+        summary,
+        attribution: attribution.level,
+        more_changes: Some(change_count - changes.len() as u64).filter(|more| *more > 0),
+        changes,
+        pixels: signals.pixel_diff,
+        effects,
+        pending,
+        evidence_id: operation_id.clone(),
+        operation_id,
+        act_confirmed: signals.act.is_some_and(|act| act.act_confirmed),
+        forced,
+        ax_changed: signals.ax_event.map(|event| event.ax_changed),
+        pixel_changed: signals.pixel_diff.map(|pixels| pixels.bounds.is_some()),
+        latency_ms: took.as_millis() as u64,
+        evidence_persisted: true,
+        contamination_monitored: true,
+        contamination_basis: if attribution.contaminated { "other input arrived" } else { "no other input" }.into(),
+        ledger,
+    }
+}

@@ -1,0 +1,128 @@
+//! Opening, moving, resizing and closing a session's page.
+
+use std::sync::Arc;
+
+use glassledger_chromium::{LateError, Options, parse_url};
+use glassledger_schemas::command::{self, Attach, Goto, SessionOp};
+use glassledger_schemas::event::What;
+use glassledger_schemas::reply::{Loaded, SessionInfo};
+use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
+use glassledger_surface::driver::Arrival;
+use glassledger_surface::secrets::Secrets;
+
+use super::Context;
+use super::arguments::{self, bad};
+use crate::session::{Session, Turn};
+
+pub(crate) async fn attach(context: &Context, turn: &mut Turn, asked: &Attach) -> Result<Reply, Error> {
+    let url = match (&asked.url, asked.bundle_id.is_some(), asked.pid.is_some()) {
+        (Some(url), false, false) => parse_url(url, None, context.home.path())?,
+        (None, true, false) | (None, false, true) => {
+            return Err(Error::new(Code::AppNotFound, "this version drives web pages only"));
+        }
+        _ => return Err(bad("give exactly one of `url`, `bundleId` and `pid`")),
+    };
+    let (viewport, headed) = (arguments::viewport(asked.viewport)?, asked.headed.unwrap_or_default());
+    turn.reserve()?;
+    let secrets = Arc::new(Secrets::default());
+    let options = Options {
+        viewport,
+        device_scale: 1.0,
+        color_scheme: asked.color_scheme,
+        headed,
+        secrets: secrets.clone(),
+        private_folder: context.home.path().to_owned(),
+        on_late_error: late_error_recorder(context),
+    };
+    // The page that the session has stays until the new one has loaded, so a mistyped URL loses nothing.
+    let mut driver = context.browsers.open(options).await?;
+    let arrival = if url.scheme() == "about" { Arrival::default() } else { driver.navigate(url.as_str()).await? };
+    let keep_images = asked.keep_images.unwrap_or_default();
+    let (url, title) = (driver.status().url, arrival.title.clone());
+    let ledger = context.record(What::Attach { url, title, viewport, headed, keep_images, login: None }).await?;
+    let client = context.actor.client.clone();
+    let info = SessionInfo {
+        name: turn.name.clone(),
+        created_at: id::now(),
+        client,
+        headed,
+        viewport,
+        ..SessionInfo::default()
+    };
+    Ok(loaded(turn.session.insert(Session::new(driver, secrets, keep_images, info)), arrival, ledger))
+}
+
+fn late_error_recorder(context: &Context) -> LateError {
+    let context = Context { dimension: None, ..context.clone() };
+    Arc::new(move |operation_id, error| {
+        let context = context.clone();
+        tokio::spawn(async move { context.record(What::Late { operation_id, error }).await });
+    })
+}
+
+pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Result<Reply, Error> {
+    let session = turn.attached()?;
+    let arrival = session.driver.navigate(&asked.url).await?;
+    session.last_action = None;
+    let ledger = context.record(What::Goto { url: session.driver.status().url, title: arrival.title.clone() }).await?;
+    Ok(loaded(session, arrival, ledger))
+}
+
+fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival, ledger: LedgerRef) -> Reply {
+    let now = session.driver.status();
+    Reply::Loaded(Loaded {
+        session: session.info.name.clone(),
+        pid: now.pid,
+        app_name: title,
+        url: now.url,
+        status,
+        settled: pending.is_empty(),
+        pending,
+        errors,
+        dialog: now.dialog,
+        ledger,
+    })
+}
+
+pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::Session) -> Result<Reply, Error> {
+    let ledger = match asked.op {
+        SessionOp::Open if turn.session.is_some() => {
+            return Err(bad(format!("the session {} is open already", turn.name))
+                .with_remedy("Use it, close it first, or choose another name."));
+        }
+        SessionOp::Open => {
+            let command::Session { viewport, color_scheme, headed, .. } = *asked;
+            let blank = Attach { url: Some("about:blank".into()), viewport, color_scheme, headed, ..Attach::default() };
+            let Reply::Loaded(opened) = attach(context, turn, &blank).await? else {
+                return Err(Error::new(Code::Internal, "no page was opened"));
+            };
+            Some(opened.ledger)
+        }
+        SessionOp::Resize => {
+            let viewport = arguments::viewport(Some(asked.viewport.ok_or_else(|| bad("resize needs `viewport`"))?))?;
+            let session = turn.attached()?;
+            session.driver.resize(viewport).await?;
+            session.info.viewport = viewport;
+            Some(context.record(What::Resize { viewport }).await?)
+        }
+        SessionOp::Close => {
+            let info = describe(turn.attached()?);
+            let ledger = close(context, turn, "it was closed").await?;
+            return Ok(Reply::Session(SessionInfo { closed: true, ledger, ..info }));
+        }
+        _ => None,
+    };
+    Ok(Reply::Session(SessionInfo { ledger, ..describe(turn.attached()?) }))
+}
+
+fn describe(session: &Session) -> SessionInfo {
+    SessionInfo { url: session.driver.status().url, ..session.info.clone() }
+}
+
+/// Lets the session's page go, if it has one.
+pub(crate) async fn close(context: &Context, turn: &mut Turn, reason: &str) -> Result<Option<LedgerRef>, Error> {
+    if turn.session.take().is_none() {
+        return Ok(None);
+    }
+    context.record(What::Detach { reason: reason.to_owned() }).await.map(Some)
+}

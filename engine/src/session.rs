@@ -1,0 +1,119 @@
+//! Sessions: one attached interface each, and the queue in front of it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use glassledger_schemas::limits::SESSIONS;
+use glassledger_schemas::pack::Pack;
+use glassledger_schemas::reply::SessionInfo;
+use glassledger_schemas::{Code, Error};
+use glassledger_surface::driver::{Driver, Scene};
+use glassledger_surface::secrets::Secrets;
+use glassledger_surface::tree::Tree;
+use tokio::sync::OwnedMutexGuard;
+
+use crate::record::blob_address;
+
+pub(crate) struct Session {
+    pub(crate) driver: Box<dyn Driver>,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) keep_images: bool,
+    pub(crate) info: SessionInfo,
+    /// The pack of the last action on this document, whose signals an assertion repeats.
+    pub(crate) last_action: Option<Pack>,
+    /// The operation that an open dialog interrupted, and the scene before it.
+    pub(crate) interrupted: Option<(String, Scene)>,
+    /// The last tree that was cited, as JSON. An action's first tree is nearly always the last one's second.
+    cited: Option<(Tree, Arc<[u8]>)>,
+}
+
+impl Session {
+    pub(crate) fn new(driver: Box<dyn Driver>, secrets: Arc<Secrets>, keep_images: bool, info: SessionInfo) -> Self {
+        Self { driver, secrets, keep_images, info, last_action: None, interrupted: None, cited: None }
+    }
+
+    /// A tree's address. Its bytes join `blobs`, which the caller records.
+    pub(crate) fn cite(&mut self, tree: &Tree, blobs: &mut Vec<Arc<[u8]>>) -> String {
+        let known = self.cited.take().filter(|(earlier, _)| earlier.is_same_read(tree));
+        let json = known.map_or_else(|| tree.to_json().into(), |(_, json)| json);
+        self.cited = Some((tree.clone(), json.clone()));
+        blobs.push(json.clone());
+        blob_address(&json)
+    }
+}
+
+type Queue = Arc<tokio::sync::Mutex<Option<Session>>>;
+
+#[derive(Default)]
+struct Slot {
+    queue: Queue,
+    /// What the session said of itself after its last command, and when. Listing must not wait in its queue.
+    listed: Option<(SessionInfo, Instant)>,
+    /// The session is open, or is being opened.
+    counted: bool,
+}
+
+#[derive(Default, Clone)]
+pub(crate) struct Sessions(Arc<Mutex<BTreeMap<String, Slot>>>);
+
+/// One command's turn in a session.
+pub(crate) struct Turn {
+    pub(crate) name: String,
+    pub(crate) session: OwnedMutexGuard<Option<Session>>,
+    sessions: Sessions,
+}
+
+impl Sessions {
+    fn slots(&self) -> MutexGuard<'_, BTreeMap<String, Slot>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits behind the commands that came first.
+    pub(crate) async fn turn(&self, name: &str) -> Turn {
+        let queue = self.slots().entry(name.to_owned()).or_default().queue.clone();
+        Turn { name: name.to_owned(), session: queue.lock_owned().await, sessions: self.clone() }
+    }
+
+    pub(crate) fn list(&self) -> Vec<SessionInfo> {
+        let listed = |(info, at): &(SessionInfo, Instant)| SessionInfo {
+            idle_ms: at.elapsed().as_millis() as u64,
+            ..info.clone()
+        };
+        self.slots().values().filter_map(|slot| slot.listed.as_ref().map(listed)).collect()
+    }
+}
+
+impl Turn {
+    pub(crate) fn attached(&mut self) -> Result<&mut Session, Error> {
+        self.session
+            .as_mut()
+            .ok_or_else(|| Error::new(Code::NotAttached, format!("the session {} has no page", self.name)))
+    }
+
+    /// Counts this session against the limit before it is opened, so that many opening at once cannot pass it.
+    pub(crate) fn reserve(&self) -> Result<(), Error> {
+        let mut slots = self.sessions.slots();
+        if slots.iter().filter(|(name, slot)| slot.counted && **name != self.name).count() >= SESSIONS {
+            return Err(Error::new(Code::SessionLimit, format!("{SESSIONS} sessions are open already")));
+        }
+        slots.entry(self.name.clone()).or_default().counted = true;
+        Ok(())
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let listed = self
+            .session
+            .as_ref()
+            .map(|session| (SessionInfo { url: session.driver.status().url, ..session.info.clone() }, Instant::now()));
+        let mut slots = self.sessions.slots();
+        let Some(slot) = slots.get_mut(&self.name) else { return };
+        (slot.counted, slot.listed) = (listed.is_some(), listed);
+        // The map and this turn hold the queue; a third holder is a command that waits in it.
+        if !slot.counted && Arc::strong_count(&slot.queue) <= 2 {
+            slots.remove(&self.name);
+        }
+    }
+}
