@@ -191,3 +191,13 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
     assert!(refused.code() == Some("GP_E_LEDGER") && refused.text.contains("newer"), "{}", refused.text);
     assert!(fs::read(&path).unwrap() == before && !rig.home.join("daemon.json").exists());
 }
+
+#[test]
+fn stop_ends_a_daemon_that_does_not_answer() {
+    let rig = Rig::new();
+    let pid = rig.json(&["daemon", "start"]).1["pid"].as_u64().unwrap();
+    process::signal(pid, Signal::STOP);
+    rig.stop();
+    assert!(!process::is_running(pid));
+    assert_eq!(rig.json(&["ledger", "verify"]).0, 0);
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use glassledger_engine::Home;
 use glassledger_schemas::event::Actor;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request, limits};
-use rustix::process::{Pid, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -20,6 +20,8 @@ use super::{files, launch};
 
 /// The longest wait for any answer. MCP hosts commonly give up after a minute.
 const PATIENCE: Duration = Duration::from_secs(50);
+/// Longer than the daemon allows its engine for closing.
+const STOP_PATIENCE: Duration = Duration::from_secs(25);
 
 pub(crate) struct Client {
     home: Home,
@@ -51,16 +53,18 @@ impl Client {
         status_in(patiently(answer(link.send(Call::Status)?)).await?).map(Some)
     }
 
-    /// Returns once no daemon is running.
+    /// Returns once no daemon is running. One that does not stop when asked is killed, which the ledger survives.
     pub(crate) async fn stop(&self) -> Result<(), Error> {
         let Some(mut link) = self.running().await? else { return Ok(()) };
+        let _answer = link.send(Call::Stop);
+        if tokio::time::timeout(STOP_PATIENCE, link.lines.closed()).await.is_err() {
+            let _ = link.daemon.map(|pid| kill_process(pid, Signal::KILL));
+        }
         patiently(async {
-            let stopping = answer(link.send(Call::Stop)?).await.and_then(status_in);
             link.lines.closed().await;
             // The process ends just after its sockets close. The wait is bounded because a zombie looks alive.
-            let pid = stopping.ok().and_then(|status| Pid::from_raw(status.pid.try_into().ok()?));
             for _ in 0..100 {
-                if pid.is_none_or(|pid| test_kill_process(pid).is_err()) {
+                if link.daemon.is_none_or(|pid| test_kill_process(pid).is_err()) {
                     break;
                 }
                 tokio::time::sleep(Duration::from_millis(3)).await;
@@ -127,14 +131,17 @@ struct Link {
     lines: mpsc::UnboundedSender<Vec<u8>>,
     waiting: Waiting,
     last_id: u64,
+    /// The process at the other end, according to the kernel.
+    daemon: Option<Pid>,
 }
 
 impl Link {
     fn over(stream: UnixStream) -> Self {
         let (lines, outgoing) = mpsc::unbounded_channel();
         let waiting = Waiting(Arc::new(Mutex::new(Some(Callers::new()))));
+        let daemon = stream.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?));
         tokio::spawn(pump(stream, outgoing, waiting.clone()));
-        Self { lines, waiting, last_id: 0 }
+        Self { lines, waiting, last_id: 0, daemon }
     }
 
     fn send(&mut self, message: Call) -> Result<Pending, Error> {
