@@ -150,6 +150,14 @@ fn dispatch(pages: &Pages, connection: &Connection, event: Option<&Event<'_>>) {
     };
     let Some(event) = event else { return live.iter().for_each(|page| page.wake()) };
     if !live.iter().any(|page| page.on_event(event)) && event.method == "Target.attachedToTarget" {
-        connection.send(text(&event.params(), "sessionId"), "Runtime.runIfWaitingForDebugger", json!({}));
+        let params = event.params();
+        let (connection, parent, stranger) =
+            (connection.clone(), event.session.to_owned(), params["sessionId"].clone());
+        let resumed = connection.call(text(&params, "sessionId"), "Runtime.runIfWaitingForDebugger", json!({}));
+        tokio::spawn(async move {
+            let _ = tokio::time::timeout(START, resumed).await;
+            connection.abandon(stranger.as_str().unwrap_or_default());
+            connection.send(&parent, "Target.detachFromTarget", json!({ "sessionId": stranger }));
+        });
     }
 }

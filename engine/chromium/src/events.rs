@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use glassledger_schemas::command::{ColorScheme, Viewport};
 use glassledger_schemas::measure::OpenDialog;
@@ -30,7 +31,10 @@ impl Shared {
         }
         let params = event.params();
         let ours = match event.method {
-            "Target.attachedToTarget" => params["targetInfo"]["browserContextId"] == self.context,
+            "Target.attachedToTarget" => {
+                let info = &params["targetInfo"];
+                info["browserContextId"] == self.context && matches!(text(info, "type"), "page" | "iframe")
+            }
             "Target.detachedFromTarget" => state.sessions.contains_key(text(&params, "sessionId")),
             "Browser.downloadWillBegin" => state.frames.contains_key(text(&params, "frameId")),
             _ => !event.session.is_empty(),
@@ -39,7 +43,10 @@ impl Shared {
             self.follow_targets(&mut state, event, &params);
             self.follow_frames(&mut state, event, &params);
             self.follow_page(&mut state, event, &params);
-            let cause = state.cause_in(event.session);
+            // The window's session reports the dialogs of all its frames.
+            let opener =
+                state.frames.get(text(&params, "frameId")).filter(|_| event.method == "Page.javascriptDialogOpening");
+            let cause = state.cause_in(opener.map_or(event.session, |frame| &frame.session));
             if let Some(watch) = &mut state.watch {
                 watch.on_event(event, &params, cause);
             }
@@ -134,11 +141,11 @@ impl Shared {
                 frame.url = given["unreachableUrl"]
                     .as_str()
                     .map_or_else(|| [text(given, "url"), text(given, "urlFragment")].concat(), str::to_owned);
-                frame.leaving = false;
+                frame.leaving = None;
             }
             "Page.navigatedWithinDocument" | "Page.frameStartedLoading" | "Page.frameStoppedLoading" => {
                 let Some(frame) = state.frames.get_mut(id) else { return };
-                frame.leaving = event.method == "Page.frameStartedLoading";
+                frame.leaving = (event.method == "Page.frameStartedLoading").then(Instant::now);
                 if let Some(url) = params["url"].as_str() {
                     frame.url = url.to_owned();
                 }
@@ -195,8 +202,8 @@ impl Shared {
         // The caller has just edited the code that the page loads.
         send("Network.setCacheDisabled", json!({ "cacheDisabled": true }));
         send("Page.setInterceptFileChooserDialog", json!({ "enabled": !self.options.headed }));
-        let frames = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "iframe" }] });
-        send("Target.setAutoAttach", frames);
+        // A worker that a filter left out would wait for a debugger for ever, so workers are attached and let go.
+        send("Target.setAutoAttach", json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }));
         let scheme = if self.options.color_scheme == Some(ColorScheme::Dark) { "dark" } else { "light" };
         send(
             "Emulation.setEmulatedMedia",

@@ -42,7 +42,7 @@ const FLAGS: &[&str] = &[
     "--metrics-recording-only",
     "--disable-quic",
     "--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,\
-     OptimizationHints,PaintHolding,Translate",
+     OptimizationHints,PaintHolding,Translate,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
     // Every session's page runs as if it were in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

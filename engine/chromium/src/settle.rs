@@ -122,9 +122,7 @@ impl Page {
                     let tree = self.last_tree.clone().ok_or(Lost::Gone)?;
                     return Ok((Scene { tree, image: None }, Activity { ran_out: true, ..self.activity(&[]).await }));
                 }
-                Err(Lost::Gone) => {
-                    drop(self.shared.until(Instant::now() + Duration::from_millis(10), |_| false).await?)
-                }
+                Err(Lost::Gone) => tokio::time::sleep(Duration::from_millis(10)).await,
                 Err(Lost::Fault(fault)) => return Err(fault),
             }
         }

@@ -21,6 +21,8 @@ use crate::watch::Watch;
 
 /// How long the agent may work on one answer, once the page has shown that it is not hung.
 const LONG_ANSWER: Duration = Duration::from_secs(25);
+/// A navigation within the document ends sooner than this, and a call that was already on its way is answered.
+const LEAVING: Duration = Duration::from_millis(150);
 
 pub(crate) struct Shared {
     pub(crate) connection: Connection,
@@ -60,8 +62,8 @@ pub(crate) struct Frame {
     pub(crate) parent: Option<String>,
     pub(crate) url: String,
     pub(crate) document: Option<Document>,
-    /// A navigation has begun and not committed. The browser holds back calls to the frame until it does.
-    pub(crate) leaving: bool,
+    /// When a navigation began that has not committed. The browser holds back calls to the frame until it does.
+    pub(crate) leaving: Option<Instant>,
     pub(crate) crashed: bool,
 }
 
@@ -132,7 +134,9 @@ impl State {
         let is_root = |frame: &Frame| {
             frame.parent.as_ref().and_then(|id| self.frames.get(id)).is_none_or(|up| up.session != session)
         };
-        self.frames.values().any(|frame| frame.leaving && frame.session == session && is_root(frame))
+        self.frames.values().any(|frame| {
+            frame.leaving.is_some_and(|since| since.elapsed() > LEAVING) && frame.session == session && is_root(frame)
+        })
     }
 }
 
@@ -200,8 +204,6 @@ impl Shared {
             if !self.until(deadline, |state| state.is_leaving(session)).await? {
                 return Err(Fault::Hung.into());
             }
-            // A call that was already on its way is still answered.
-            self.until(Instant::now() + Duration::from_millis(100), |_| false).await?;
             Err(Lost::Gone)
         };
         tokio::select! {

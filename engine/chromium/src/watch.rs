@@ -225,10 +225,11 @@ impl Watch {
             ("bindingCalled", "handler") => self.handler = true,
             ("bindingCalled", "traversal") => drop(self.awaiting.insert("traversal", Instant::now())),
             ("bindingCalled", "download") => drop(self.awaiting.insert("download", Instant::now())),
-            ("exceptionThrown", _) if cause != Cause::Other => {
-                if self.errors.iter().filter(|thrown| thrown.cause == cause).count() < KEPT {
-                    self.errors.push(Thrown::from_event(session, params, cause));
-                }
+            ("exceptionThrown", _)
+                if cause != Cause::Other
+                    && self.errors.iter().filter(|thrown| thrown.cause == cause).count() < KEPT =>
+            {
+                self.errors.push(Thrown::from_event(session, params, cause));
             }
             ("consoleAPICalled", _)
                 if cause == Cause::Action && params["type"] == "error" && self.console.len() < KEPT =>
@@ -259,16 +260,17 @@ impl Watch {
                 old.for_each(|request| request.open = false);
                 self.stir();
             }
-            "frameStoppedLoading" | "frameDetached" if params["reason"] != "swap" => {
+            "frameStoppedLoading" | "frameDetached"
+                if params["reason"] != "swap"
                 // A stop that comes before the start ends an earlier load.
-                if name == "frameDetached" || self.navigating.get(frame) == Some(&None) {
-                    self.navigating.remove(frame);
-                    let documents = self.requests.iter_mut().filter(|request| {
-                        request.frame == frame && (name == "frameDetached" || request.kind == "Document")
-                    });
-                    documents.for_each(|request| request.open = false);
-                    self.stir();
-                }
+                && (name == "frameDetached" || self.navigating.get(frame) == Some(&None)) =>
+            {
+                self.navigating.remove(frame);
+                let documents = self.requests.iter_mut().filter(|request| {
+                    request.frame == frame && (name == "frameDetached" || request.kind == "Document")
+                });
+                documents.for_each(|request| request.open = false);
+                self.stir();
             }
             "navigatedWithinDocument" => {
                 let cause = if sure || self.is_ours(frame) { Cause::Action } else { cause };

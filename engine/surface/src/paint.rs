@@ -28,7 +28,8 @@ pub fn unexplained(changed: &Changed, paint: &Paint, restless: &[Rect]) -> Chang
 pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn {
     let paint = &activity.paint;
     let wrote = !paint.by_action.is_empty();
-    if !wrote && !activity.own_handler && activity.delegates.is_empty() {
+    // Hover and focus start afresh in a new document, so its pixels say nothing that its tree does not.
+    if activity.new_document || (!wrote && !activity.own_handler && activity.delegates.is_empty()) {
         return Drawn::Nothing;
     }
     let left = unexplained(changed, paint, restless);

@@ -4,7 +4,7 @@
 // that scheduled it. The cause holds until the task ends, so it covers `await` and every other microtask. Frames of one
 // origin can call each other, so they share one `flow`.
 
-import { apply, later, listen, now, globals } from "./natives.js";
+import { NativePromise, apply, globals, later, listen, now, scriptless } from "./natives.js";
 
 /** The action's input, and all that descends from it. */
 export const ACTION = 1;
@@ -39,6 +39,12 @@ const channel = "AGENT_CHANNEL";
 export const signal = globals[channel] ?? (() => {});
 delete globals[channel];
 
+const nativeReject = NativePromise.reject;
+/** @type {WeakSet<object>} */
+const fences = new WeakSet();
+/** The operation's tasks in this document whose rejections have not been reported yet. */
+export const unfenced = { count: 0 };
+
 function createFlow() {
   const loading = { kind: ACTION, operation: LOAD, hops: 0 };
   const flow = {
@@ -46,12 +52,10 @@ function createFlow() {
     operation: LOAD,
     /** @type {Cause} */ current: loading,
     /** @type {Cause} The cause of a task that enters none. */ rest: loading,
-    /** @type {Cause | null} The cause of the task whose rejected promises the browser reports next. */ ended: null,
     /** @type {Event | null} The outermost event, which may have ended. */ event: null,
     /** Hooked callbacks on the stack. */ depth: 0,
     /** Tasks of any cause, and of the watched operation. */ ticks: 0, stirs: 0,
     followsUnknown: true,
-    /** The operation's tasks whose rejections may not have been reported yet. */ open: 0,
     /** When background work, and a loop, last ran. */ ambientAt: -Infinity, loopAt: -Infinity,
     /** @type {Set<() => void>} Called before the cause changes, to charge what happened so far to it. */
     flushers: new Set(),
@@ -144,24 +148,37 @@ function tag(cause) {
  */
 export function enter(cause) {
   const kind = kindOf(cause);
-  const watched = isWatched(cause);
+  const followed = isFollowed(cause);
   flow.ticks++;
-  if (isFollowed(cause)) flow.stirs++;
+  if (followed) flow.stirs++;
   if (kind & THEIRS) flow.ambientAt = now();
   if (kind === LOOP) flow.loopAt = flow.ambientAt;
+  hold(cause);
+  if (scriptless || !(flow.operation || cause.operation)) return;
+  // The browser reports a task's unhandled rejections together, in order, in a later task. One of our own goes first,
+  // and `passFence` restores the cause for those behind it.
+  const fence = { cause, followed };
+  fences.add(fence);
+  if (followed) unfenced.count++;
+  apply(nativeReject, NativePromise, [fence]);
+}
+
+/** @param {Cause} cause */
+function hold(cause) {
   if (cause === flow.current) return;
   become(cause);
-  if (!flow.operation && !cause.operation) return void (flow.ended = null);
-  flow.later(() => become(flow.rest), { priority: "user-blocking" });
-  // The browser reports unhandled rejections in a task that it queues as this one ends: between these two.
-  if (watched) flow.open++;
-  flow.later(() => {
-    flow.ended = cause;
-    flow.later(() => {
-      if (flow.ended === cause) flow.ended = null;
-      if (watched) flow.open--;
-    });
-  });
+  if (cause !== flow.rest) flow.later(() => become(flow.rest), { priority: "user-blocking" });
+}
+
+/**
+ * @param {any} reason of an unhandled rejection
+ * @returns {boolean} whether it is a fence, which the page must not see
+ */
+export function passFence(reason) {
+  if (!fences.delete(reason)) return false;
+  if (reason.followed) unfenced.count--;
+  hold(reason.cause);
+  return true;
 }
 
 /** Whether hooked code is on the stack, so that whatever is dispatched now is its doing. */

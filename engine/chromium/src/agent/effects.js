@@ -44,10 +44,10 @@ export function noteScroll({ target }) {
 
 /**
  * @param {Element | null} wheeled the element that the action scrolls, if that is the action
- * @returns {{ours: string[], others: boolean}}
+ * @returns {{ours: string[], others: Element[]}}
  */
 export function scrollMoves(wheeled) {
-  const moves = { ours: /** @type {string[]} */ ([]), others: false };
+  const moves = { ours: /** @type {string[]} */ ([]), others: /** @type {Element[]} */ ([]) };
   for (const [scroller, [left, top]] of effects.scrolled) {
     const [x, y] = [Math.round(scroller.scrollLeft - left), Math.round(scroller.scrollTop - top)];
     // A field scrolls its own text when the caret comes and goes.
@@ -56,10 +56,10 @@ export function scrollMoves(wheeled) {
       const name = scroller === document.scrollingElement ? "the page" : sketch(scroller).split(' "')[0];
       moves.ours.push(`${name} by ${x ? `${x} px across${y ? " and " : ""}` : ""}${y ? `${y} px` : ""}`);
     } else {
-      moves.others = true;
+      moves.others.push(scroller);
     }
   }
-  if (moves.others && scrolling.kinds & OURS) effects.doubts.add("something scrolled, but other work also scrolls it");
+  if (moves.others.length && scrolling.kinds & OURS) effects.doubts.add("something scrolled, but other work also scrolls it");
   return moves;
 }
 

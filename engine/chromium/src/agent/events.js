@@ -1,6 +1,6 @@
 // The cause of each event, and the guard that stops a press from landing on the wrong element.
 
-import { ACTION, AMBIENT, INCIDENTAL, OURS, PRESS, UNKNOWN, ambient, causeNow, enter, flow, isNested, kindOf, nest } from "./cause.js";
+import { ACTION, AMBIENT, INCIDENTAL, OURS, PRESS, UNKNOWN, ambient, causeNow, enter, flow, isNested, kindOf, nest, passFence } from "./cause.js";
 import { causeOfMessage } from "./channels.js";
 import { encloses, isElement, sketch } from "./dom.js";
 import { effects, noteScroll } from "./effects.js";
@@ -63,7 +63,7 @@ function causeOfEvent(event) {
   // A field that the press takes the focus from commits its text.
   if (type === "change" && input.pressing) return causeNow(INCIDENTAL);
   if (type === "message") return causeOfMessage(/** @type {MessageEvent} */ (event));
-  if (type === "unhandledrejection") return flow.ended ?? flow.rest;
+  if (type === "unhandledrejection") return flow.current;
   if (type === "scroll" || type === "scrollend") return causeFrom(scrolling.kinds);
   if (type === "selectionchange") return causeNow(INCIDENTAL);
   if (type === "popstate" || type === "hashchange") {
@@ -129,7 +129,7 @@ function onEvent(event) {
   const { type, isTrusted } = event;
   const family = FAMILY.get(type);
   const pressed = isTrusted && (family === DOWN_UP || family === CLICK);
-  if (isMuted(event) || (pressed && input.sending && isStray(event))) {
+  if ((type === "unhandledrejection" && passFence(event.reason)) || isMuted(event) || (pressed && input.sending && isStray(event))) {
     event.stopImmediatePropagation();
     return event.preventDefault();
   }

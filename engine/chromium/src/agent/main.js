@@ -3,13 +3,13 @@
 import { flow } from "./cause.js";
 import { allRoots, childrenOf, elementOf, encloses, internals, isElement } from "./dom.js";
 import { effects } from "./effects.js";
-import { listenerWatch, watchEvents } from "./events.js";
+import { input, listenerWatch, watchEvents } from "./events.js";
 import { fileFieldFor, findOption, giveFocus, planChoice, planTyping, readBack, setWidget, startChoice, startTyping, takesText } from "./fields.js";
 import { holdsSecret, valueOf } from "./facts.js";
 import { muteFocus, putFocusBack, returnFocus, unmuteFocus } from "./focus.js";
 import { boundsOf } from "./geometry.js";
 import { OPAQUE, forgetLabels, isInline, squeeze } from "./names.js";
-import { after, hook, hookAccessor, rendered, stringify, styleOf } from "./natives.js";
+import { after, hook, hookAccessor, rendered, scriptless, stringify, styleOf } from "./natives.js";
 import { visibleBoxOf } from "./paint.js";
 import { probeReport } from "./probe.js";
 import { aimAt, bringIntoView, frameObstacle, isMoving, isVisible, releaseScroll, rememberScroll, whyDisabled } from "./target.js";
@@ -32,6 +32,8 @@ hook(HTMLElement.prototype, "attachInternals", after((element, _, given) => {
 hookAccessor(ElementInternals.prototype, "ariaChecked ariaExpanded ariaPressed ariaSelected ariaValueNow", "set", after((given) => {
   if (given.shadowRoot) touch(given.shadowRoot.host, "fact");
 }));
+// Opening a document anew removes every listener on its window.
+hook(Document.prototype, "open write writeln", after(() => watchEvents(window)));
 listenerWatch.onClickable = markDirty;
 watchEvents(window);
 watchRoot(document);
@@ -136,6 +138,8 @@ const questions = {
   trace: (suspects) =>
     suspects.map((/** @type {[number, boolean]} */ [id, structural], /** @type {number} */ index) => {
       const nodes = nodesOf(id);
+      // Nothing runs in a frame without scripts, so only input sent to it changes it.
+      if (scriptless && !input.target) return { origin: "other", box: null };
       const origin = nodes.length ? originOf(nodes[0] === document ? [document.head ?? document] : nodes, structural) : "unknown";
       return { origin, box: nodes.length && index < MOST_MEASURED ? visibleBoxOf(nodes[0]) : null };
     }),

@@ -11,6 +11,9 @@ export const NativePromise = Promise;
 /** Globals by name, including those that TypeScript's library does not know. */
 export const globals = /** @type {Record<string, any>} */ (/** @type {unknown} */ (window));
 
+/** A sandboxed frame that may not run scripts. The driver can still ask it things, but no callback is ever called. */
+export const scriptless = matchMedia("(scripting: none)").matches;
+
 const nativeThen = Promise.prototype.then;
 const { addEventListener: nativeListen, removeEventListener: nativeUnlisten } = EventTarget.prototype;
 const postTask = globals.scheduler.postTask.bind(globals.scheduler);
@@ -45,7 +48,7 @@ export function whenSettled(promise, fulfilled, rejected) {
  * @param {{delay?: number, priority?: string}} [options]
  */
 export function later(task, options) {
-  postTask(task, options);
+  if (!scriptless) postTask(task, options);
 }
 
 /**
@@ -54,6 +57,7 @@ export function later(task, options) {
  */
 export function rendered() {
   return new NativePromise((resolve) => {
+    if (scriptless) return resolve();
     nextFrame(() => later(resolve, { priority: "user-blocking" }));
     later(resolve, { delay: 100 });
   });

@@ -101,12 +101,12 @@ function withinViewport(boxes) {
 }
 
 /**
- * @param {boolean} scrolledByOthers
+ * @param {Element[]} scrolledByOthers
  * @returns {object} a `Paint` of the driver, in this frame's pixels
  */
 export function paintReport(scrolledByOthers) {
   /** @type {(Box | null)[][]} */
-  const [ours, others] = [[], [...base.selection]];
+  const [ours, others] = [[], [...base.selection, ...scrolledByOthers.map(boundsOf)]];
   let kindsDrawn = 0;
   for (const [node, { placed, fact, style, drawn, text }] of touched.nodes) {
     const kinds = placed | fact | style | drawn | text;
@@ -139,7 +139,7 @@ export function paintReport(scrolledByOthers) {
     byOthers: withinViewport(others),
     focus: withinViewport(rings),
     busy: flow.ambientAt > touched.since,
-    shifted: scrolledByOthers || (background && (shifts > 0 || (touched.removed & ~OURS) !== 0)),
+    shifted: background && (shifts > 0 || (touched.removed & ~OURS) !== 0),
     animating: animations.some(({ kinds }) => kinds & OURS),
   };
 }

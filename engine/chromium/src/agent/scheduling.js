@@ -3,7 +3,7 @@
 import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, causeNow, enter, flow, heirOf, kindOf, loop, nest } from "./cause.js";
 import { allRoots } from "./dom.js";
 import { after, apply, construct, defineProperty, globals, hook, now, prototypeOf, whenSettled } from "./natives.js";
-import { touched } from "./touches.js";
+import { touch, touched } from "./touches.js";
 import { SHORT_MS, endWork, isExpected, startWork } from "./work.js";
 
 /** @type {WeakMap<object, import("./cause.js").Cause>} Whose doing the next event on an object is. */
@@ -175,7 +175,10 @@ export function runningAnimations() {
   });
 }
 
-hook(prototypeOf("Element"), "animate", after((_, __, animation) => ownAnimation(animation)));
+hook(prototypeOf("Element"), "animate", after((element, _, animation) => {
+  ownAnimation(animation);
+  touch(element, "style");
+}));
 hook(prototypeOf("Element"), "getAnimations", after((_, __, animations) => animations.forEach(ownAnimation)));
 
 /**

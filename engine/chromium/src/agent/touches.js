@@ -1,8 +1,8 @@
 // Which cause wrote to which node since the baseline, and from that, what made a node change.
 
 import { AMBIENT, LOOP, OURS, THEIRS, UNKNOWN, flow, kindOf } from "./cause.js";
-import { elementOf, isElement, parentOf } from "./dom.js";
-import { now } from "./natives.js";
+import { elementOf, isElement, nearest, parentOf } from "./dom.js";
+import { now, scriptless } from "./natives.js";
 
 /** Beside the kinds of cause: the node was already changing by itself. */
 const RESTLESS = 64;
@@ -16,6 +16,7 @@ const MEANINGFUL = /^(aria-.*|role|id|title|alt|value|checked|selected|disabled|
  * Each field holds the kinds of cause that did that to the node.
  * @typedef {object} Touch
  * @property {number} placed inserted or removed it
+ * @property {number} refilled replaced its children
  * @property {number} fact set a state or a meaningful attribute
  * @property {number} style set any other attribute, or animated it
  * @property {number} drawn drew on it, loaded into it, or took a child away
@@ -47,7 +48,7 @@ export function touch(node, how, kind = kindOf(flow.current)) {
   flow.ticks++;
   if (!flow.operation) return;
   let record = touched.nodes.get(node);
-  if (!record) touched.nodes.set(node, (record = { placed: 0, fact: 0, style: 0, drawn: 0, text: 0, below: 0 }));
+  if (!record) touched.nodes.set(node, (record = { placed: 0, refilled: 0, fact: 0, style: 0, drawn: 0, text: 0, below: 0 }));
   record[how] |= kind;
   touched.any |= kind;
   if (how === "fact" || how === "style" || (how === "placed" && isElement(node))) touched.restyled |= kind;
@@ -87,7 +88,7 @@ export function touchMutated({ type, target, attributeName, addedNodes, removedN
     }
     return touch(target, "style");
   }
-  const holder = elementOf(target);
+  const holder = nearest(target, () => true) ?? target;
   const kind = stir(holder);
   flow.ticks++;
   if (!flow.operation) return;
@@ -95,6 +96,7 @@ export function touchMutated({ type, target, attributeName, addedNodes, removedN
   // Adding a row to a live list is the action's own doing; replacing the list's contents may be a repaint of it.
   const replaces = type === "characterData" || (addedNodes.length > 0 && removedNodes.length > 0);
   for (const node of moved) touch(node, "placed", replaces || kind & THEIRS ? kind : kind & ~RESTLESS);
+  if (replaces && type === "childList") touch(holder, "refilled", kind);
   if ([...removedNodes].some(isElement)) {
     touch(holder, "drawn");
     touched.removed |= kind;
@@ -127,8 +129,11 @@ export function nearestTouch(node, pick) {
  */
 export function originOf(nodes, structural) {
   const [node] = nodes;
+  if (scriptless) return "indirect";
   const own = touched.nodes.get(elementOf(node));
   let direct = nodes.reduce((kinds, piece) => kinds | nearestTouch(piece, (record) => record.placed), 0);
+  // A later repaint carries forward whatever the action put in the same place.
+  if (direct) direct |= nearestTouch(node, (record) => record.refilled) & OURS;
   if (!isElement(node)) direct ||= own?.text ?? 0;
   else if (own && structural) direct ||= own.fact | own.text | own.below;
   else if (own) direct |= own.fact | own.text | own.below;

@@ -9,7 +9,7 @@ import { activeElement, childrenOf, isElement, nearest, rememberRoot, shadowOf }
 import { clickable } from "./events.js";
 import { factsOf, holdsSecret, liveStamp } from "./facts.js";
 import { OPAQUE, forgetLabels, isInline, isLabelable, labelsOf, lenders, nameOf, spokenText, squeeze } from "./names.js";
-import { listen, stringify, styleOf } from "./natives.js";
+import { listen, scriptless, stringify, styleOf } from "./natives.js";
 import { isEditingHost, roleOf } from "./roles.js";
 import { touchMutated } from "./touches.js";
 
@@ -283,7 +283,7 @@ export function readTree(version, limit) {
   reading.patch = [];
   do {
     Object.assign(reading, { number: reading.number + 1, renameAgain: false, nodes: 0, limit, cut: "" });
-    if (top) visit(top, false, SHOWN, 0);
+    if (top) visit(top, scriptless, SHOWN, 0);
     reading.rename = reading.renameAgain;
   } while (reading.renameAgain);
 

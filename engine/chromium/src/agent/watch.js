@@ -1,14 +1,14 @@
 // One operation in this document, from arming to the report of what it did.
 
-import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, become, causeNow, flow, isFollowed, ownsFlow } from "./cause.js";
+import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, become, causeNow, flow, isFollowed, ownsFlow, unfenced } from "./cause.js";
 import { relay } from "./channels.js";
 import { elementOf, sketch } from "./dom.js";
 import { clearEffects, effects, scrollMoves, storageStamp } from "./effects.js";
-import { endLoading, input, watchEvents } from "./events.js";
+import { endLoading, input } from "./events.js";
 import { endEntry, readBack } from "./fields.js";
 import { focusMove, markFocus, watchRootsAround } from "./focus.js";
 import { clearHandlers, handlers } from "./handlers.js";
-import { NativePromise, later, listen, now } from "./natives.js";
+import { NativePromise, later, listen, now, scriptless } from "./natives.js";
 import { animationsByCause, isStill, markPaint, paintReport } from "./paint.js";
 import { markProbe, probeReport } from "./probe.js";
 import { runningAnimations } from "./scheduling.js";
@@ -48,8 +48,6 @@ listen(window, "load", () => {
  * @param {Node | undefined} target if it is in this document
  */
 export function arm(operation, gesture, expected, target) {
-  // `document.open` removes every listener.
-  watchEvents(window);
   watchRootsAround(target ?? null);
   if (flow.operation !== operation) setOperation(operation);
   expectedRequests.splice(0, Infinity, ...expected.map((source) => new RegExp(source)));
@@ -108,7 +106,7 @@ function outstanding() {
 
 /** @param {number} [delay] @returns {Promise<void>} */
 function pause(delay) {
-  return new NativePromise((resolve) => later(resolve, { delay }));
+  return new NativePromise((resolve) => (scriptless ? resolve() : later(resolve, { delay })));
 }
 
 /**
@@ -124,15 +122,15 @@ export async function quiet(patience, sent, followUnknown) {
   for (let rounds = 0; ; rounds++) {
     const { stirs } = flow;
     await pause(rounds > 3 ? 4 : 0);
-    const idle = flow.stirs === stirs && !flow.open && !outstanding().some(({ awaited }) => awaited);
-    if (idle || now() >= until) return { idle, stirs: flow.stirs, ticks: flow.ticks };
+    const idle = flow.stirs === stirs && !unfenced.count && !outstanding().some(({ awaited }) => awaited);
+    if (idle || scriptless || now() >= until) return { idle, stirs: flow.stirs, ticks: flow.ticks };
   }
 }
 
 /** @param {number} stirs as last seen @param {number} patience @returns {Promise<boolean>} whether the operation's work ran */
 export async function stirred(stirs, patience) {
   const until = now() + patience;
-  while (flow.stirs === stirs && now() < until) await pause(10);
+  while (flow.stirs === stirs && !scriptless && now() < until) await pause(10);
   return flow.stirs !== stirs;
 }
 
@@ -172,7 +170,7 @@ export function report() {
     unfinished: work.some(({ optional }) => !optional),
     nextMs: dues.length ? Math.max(0, dues.reduce((one, other) => Math.min(one, other)) - now()) : null,
     looping: now() - flow.loopAt < SHORT_MS + 50,
-    delivered: input.delivered,
+    delivered: input.delivered || (scriptless && input.target !== null),
     foreign: input.foreign,
     missed: input.missed,
     relayed: relay.fromFrame,
