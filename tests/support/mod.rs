@@ -35,3 +35,9 @@ pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(20));
     }
 }
+
+/// Every node of an observation, in document order.
+pub(crate) fn nodes(observed: &Value) -> Vec<&Value> {
+    let below = observed.get("axTree").or(observed.get("children")).and_then(Value::as_array);
+    below.into_iter().flatten().flat_map(|node| [node].into_iter().chain(nodes(node))).collect()
+}

@@ -1,0 +1,92 @@
+//! Handlers that break, and pages that hang or die.
+
+use super::{CLOCK, OUTPUT, case, check, go};
+
+#[test]
+fn an_error_or_failed_request_is_reported_with_its_cause() {
+    check([
+        case("a throw after a change", "fail T4", format!("<button onclick='done(); cart.total'>Go</button>{OUTPUT}"))
+            .shows("cart is not defined"),
+        case("a rejection", "fail T4", go("done(); throw new RangeError('no stock')") + CLOCK)
+            .shows("RangeError: no stock"),
+        case("a rejection after a request", "fail T4", go("done(); await (await fetch('/api?ms=90')).json()") + CLOCK)
+            .shows("SyntaxError"),
+        case("a throw in a timer", "fail T4", go("done(); setTimeout(() => null.x, 200)")).shows("TypeError"),
+        case("a throw in a long timer", "fail T4", go("setTimeout(() => null.x, 700)")).shows("TypeError"),
+        case("a thrown string", "fail T4", go("setTimeout(() => { throw 'plain \\ud83d words' })")).shows("plain"),
+        case("a syntax error in an attribute", "fail T4", "<button onclick='if ('>Go</button>").shows("SyntaxError"),
+        case("a caught error", "pass", go("try { null.x } catch (error) { console.error('caught'); done() }"))
+            .shows("caught"),
+        case("a silent 500", "fail T4", go("fetch('/api?status=500')")).shows("500"),
+        case("a refused connection", "fail T4", go("fetch('http://127.0.0.1:1/').catch(() => {})")).shows("ERR_"),
+        case("a blocked cross-origin read", "fail T4", go("fetch('OTHER_SITE/api').catch(() => {})"))
+            .shows("MissingAllowOriginHeader"),
+        case("a 500 behind a success message", "inconclusive", go("await fetch('/api?status=500'); done()"))
+            .shows("500"),
+        case(
+            "an aborted request",
+            "pass",
+            go(
+                "const c = new AbortController; fetch('/api?ms=900', c).catch(() => done()); setTimeout(() => c.abort(), 30)",
+            ),
+        ),
+        case(
+            "a handler on the wrong element",
+            "fail T3",
+            format!("<button>Go</button><button onclick=done()>Other</button>{OUTPUT}"),
+        )
+        .shows("\"attribution\":\"soft\""),
+        case(
+            "a handler that was removed",
+            "fail T3",
+            format!(
+                "<button id=go>Go</button>{OUTPUT}<script>go.addEventListener('click', done); go.removeEventListener('click', done)</script>"
+            ),
+        ),
+        case(
+            "a listener on the document only",
+            "fail T4",
+            "<button>Go</button><script>document.addEventListener('click', () => {})</script>",
+        )
+        .shows("\"attribution\":\"soft\""),
+        case(
+            "a delegated handler",
+            "pass",
+            format!("<button>Go</button>{OUTPUT}<script>document.addEventListener('click', () => done())</script>"),
+        ),
+        case(
+            "an event that is stopped on its way",
+            "fail T4",
+            format!("<div onclick=done()><button onclick='event.stopPropagation()'>Go</button></div>{OUTPUT}"),
+        ),
+    ]);
+}
+
+#[test]
+fn a_page_that_stops_answering_is_t2_and_the_next_attach_works() {
+    check([
+        case("an endless loop", "fail T2", go("for (;;);")),
+        case("an endless loop in a timer", "fail T2", go("done(); setTimeout(() => { for (;;); }, 50)")),
+        case("a slow handler", "pass", go("for (const end = Date.now() + 500; Date.now() < end; ); done()")),
+    ]);
+}
+
+#[test]
+fn a_strict_content_security_policy_changes_nothing() {
+    const POLICY: &[(&str, &str)] =
+        &[("content-security-policy", "default-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'")];
+    let page = "<button id=go>Go</button><button onclick='out.textContent = 1'>Blocked</button><p id=out>Waiting</p><script src=/app.js></script>";
+    let app = "addEventListener('securitypolicyviolation', () => violations++); let violations = 0;\n\
+        go.addEventListener('click', () => setTimeout(() => out.textContent = 'Violations: ' + violations, 50))";
+    check([
+        case("a handler in a file", "pass", page.replace("onclick", "data-x"))
+            .sent_with(POLICY)
+            .serving("/app.js", app)
+            .shows("Violations: 0")
+            .shows("{\"file\":\"/app.js\",\"line\":2}"),
+        case("an inline handler that the policy blocks", "fail T3", page)
+            .sent_with(POLICY)
+            .serving("/app.js", app)
+            .on("button", "Blocked"),
+    ]);
+}
