@@ -1,14 +1,25 @@
 # Each target first installs what it needs and is missing; see scripts/setup.
 
-.PHONY: demo test lint schemas
+.PHONY: demo test soak bench lint schemas
 
 demo:
 	@scripts/setup browser linker
 	cargo run --locked -- demo
 
 test:
-	@scripts/setup browser linker ps fixtures
+	@scripts/setup browser linker ps fixtures display openssl
 	cargo test --locked --workspace --no-fail-fast
+
+# Repeats the verdict corpus while every core is busy.
+ROUNDS ?= 10
+soak:
+	@scripts/setup browser linker ps fixtures
+	scripts/soak $(ROUNDS)
+
+# Prints figures as Markdown. ONLY names sections, as in ONLY="small cold"; see tests/bench/sections.
+bench:
+	@scripts/setup browser linker ps peers >&2
+	@cargo bench --locked --bench bench -- $(ONLY)
 
 lint:
 	@scripts/setup linker linters
@@ -16,7 +27,7 @@ lint:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	node_modules/.bin/eslint --max-warnings 0 .
 	node_modules/.bin/tsc --project tsconfig.json
-	shellcheck scripts/setup .ci/run
+	shellcheck scripts/setup scripts/soak .ci/run
 
 # Rewrites schemas/json from the Rust types.
 schemas:

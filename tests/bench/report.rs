@@ -1,0 +1,71 @@
+//! Figures and targets as Markdown.
+#![allow(clippy::print_stdout, reason = "the report is this program's output")]
+
+use std::env::consts::{ARCH, OS};
+use std::process::Command;
+
+use crate::race::Standing;
+use crate::support::{Rig, Run};
+
+pub(crate) fn print_preamble() {
+    let cores = std::thread::available_parallelism().unwrap();
+    let browser = Run::of(Command::new(&Rig::new().browser).arg("--version")).stdout;
+    let build = if cfg!(debug_assertions) { "**Debug build: these figures mean nothing.**" } else { "Release build." };
+    println!("# Benchmarks\n\n{OS} on {ARCH}, {cores} cores, {}. {build}", browser.trim());
+}
+
+/// One section's results.
+pub(crate) struct Table {
+    title: String,
+    rows: Vec<[String; 4]>,
+}
+
+impl Table {
+    pub(crate) fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), rows: Vec::new() }
+    }
+
+    pub(crate) fn figure(&mut self, what: &str, value: f64, unit: &str) {
+        self.plain(what, amount(value, unit));
+    }
+
+    pub(crate) fn standing(&mut self, standing: &Standing) {
+        self.plain(standing.name, format!("{}, {} bytes to read", amount(standing.median_ms, "ms"), standing.bytes));
+    }
+
+    /// A figure that should be at most `limit`.
+    pub(crate) fn target(&mut self, what: &str, value: f64, limit: f64, unit: &str) {
+        let margin = (value / limit - 1.0).abs() * 100.0;
+        let result =
+            if value <= limit { format!("met, {margin:.1}% under") } else { format!("**missed** by {margin:.1}%") };
+        self.rows.push([what.to_owned(), amount(value, unit), format!("at most {}", amount(limit, unit)), result]);
+    }
+
+    /// The ratio of two times, against `limit` if there is one.
+    pub(crate) fn ratio(&mut self, ours: &Standing, peer: &Standing, limit: Option<f64>) {
+        let (what, ratio) = (format!("{} / {}", ours.name, peer.name), ours.median_ms / peer.median_ms);
+        match limit {
+            Some(limit) => self.target(&what, ratio, limit, "x"),
+            None => self.figure(&what, ratio, "x"),
+        }
+    }
+
+    pub(crate) fn print(&self) {
+        println!("\n## {}\n\n| Measure | Figure | Target | Result |\n|---|---|---|---|", self.title);
+        for row in &self.rows {
+            println!("| {} |", row.join(" | "));
+        }
+    }
+
+    fn plain(&mut self, what: &str, figure: String) {
+        self.rows.push([what.to_owned(), figure, String::new(), String::new()]);
+    }
+}
+
+fn amount(value: f64, unit: &str) -> String {
+    match unit {
+        "x" => format!("{value:.2}x"),
+        "ms" => format!("{value:.0} ms"),
+        _ => format!("{value:.1} {unit}"),
+    }
+}
