@@ -5,6 +5,7 @@ mod demo;
 mod log;
 mod render;
 mod terminal;
+mod vault;
 mod verbs;
 
 use std::path::Path;
@@ -27,6 +28,11 @@ enum Builtin {
     Mcp,
     /// Check a bundled app that has one working and one dead control
     Demo,
+    /// Sign in once in a visible browser, and save that state for `attach --login`
+    Login(vault::Login),
+    /// Store secrets that an agent can type by name without seeing them
+    #[command(subcommand)]
+    Secret(vault::SecretCommand),
     /// Read, verify and export the signed ledger
     #[command(subcommand)]
     Log(log::LogCommand),
@@ -84,6 +90,8 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
     match Builtin::from_arg_matches(matches) {
         Ok(Builtin::Mcp) => serve_mcp(),
         Ok(Builtin::Demo) => block_on(demo::run(json)),
+        Ok(Builtin::Login(login)) => vault::login(login, json),
+        Ok(Builtin::Secret(command)) => vault::secret(command, json),
         Ok(Builtin::Log(command)) => Ok(log::run(command, json)),
         Ok(Builtin::Daemon(command)) => daemon::run(command, json),
         Err(error) => usage(&error),
@@ -97,8 +105,7 @@ fn run_verb(verb: &Verb, arguments: &ArgMatches, json: bool) -> Result<ExitCode,
     if let (Reply::Captured(captured), Some(file)) = (&mut reply, Verb::image_file(arguments)) {
         save_image(&std::mem::take(&mut captured.png_base64), file)?;
     }
-    if json { terminal::raw(&(reply.body_json() + "\n")) } else { terminal::lines(render::lines(&reply)) }?;
-    Ok(render::status(&reply).into())
+    render::print(&reply, json)
 }
 
 fn save_image(base64: &str, file: &Path) -> Result<(), Error> {

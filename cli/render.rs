@@ -1,12 +1,21 @@
 //! Replies as lines for a person, and as an exit status.
 
 use std::fmt::Display;
+use std::process::ExitCode;
 
 use glassledger_schemas::measure::{Change, Effects, OpenDialog};
 use glassledger_schemas::pack::Outcome;
 use glassledger_schemas::reply::{Acted, Asserted, Diagnosed, LedgerEvent, Loaded, Observed, SessionInfo, TreeNode};
-use glassledger_schemas::{LedgerRef, Reply};
+use glassledger_schemas::{Error, LedgerRef, Reply};
 use serde_json::Value;
+
+use crate::terminal;
+
+/// Prints a reply, and gives the exit status that it stands for.
+pub(crate) fn print(reply: &Reply, json: bool) -> Result<ExitCode, Error> {
+    if json { terminal::raw(&(reply.body_json() + "\n")) } else { terminal::lines(lines(reply)) }?;
+    Ok(status(reply).into())
+}
 
 /// 0 for a pass or a plain answer, 1 for a failed or unproven check, 2 for being unable to check.
 pub(crate) fn status(reply: &Reply) -> u8 {
@@ -14,6 +23,7 @@ pub(crate) fn status(reply: &Reply) -> u8 {
         Reply::Acted(acted) => acted.outcome,
         Reply::Asserted(asserted) => asserted.outcome,
         Reply::LedgerVerified(verified) if !verified.ok => Outcome::Fail,
+        Reply::Waited(waited) if !waited.matched => Outcome::Fail,
         _ => Outcome::Pass,
     };
     match outcome {
@@ -47,6 +57,16 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
             out.line(format!("Answered {} with {}", dialog(&answered.dialog), answered.action));
             out.effects(&answered.changes, &answered.effects);
         }
+        Reply::Waited(waited) => {
+            out.line(format!("{} after {} ms", if waited.matched { "Reached" } else { "Not reached" }, waited.took_ms));
+        }
+        Reply::Probes(list) if list.probes.is_empty() => out.line("The page has no probe."),
+        Reply::Probes(list) => list.probes.iter().for_each(|probe| {
+            let state = if probe.capabilities.is_empty() { "no state" } else { "state" };
+            out.line(format!("{}  {}  {state}, {} handler reports", probe.app_name, probe.url, probe.events_seen));
+        }),
+        Reply::Shelved(shelf) if shelf.names.is_empty() => out.line(format!("No {} is stored.", shelf.kind)),
+        Reply::Shelved(shelf) => out.line(format!("Stored {}s: {}", shelf.kind, shelf.names.join(", "))),
         Reply::LedgerHead(head) => {
             out.line(format!("{} events, signed by {}", head.size, head.key));
             out.line("");

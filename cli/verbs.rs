@@ -22,11 +22,12 @@ const SPELLINGS: &[(&str, &str, &[&str])] = &[
     ("session", "session", &["op=list", "name"]),
     ("goto", "goto", &["url"]),
     ("dialog", "dialog", &["action"]),
+    ("probe_status", "probes", &[]),
     ("ledger", "ledger", &["op"]),
 ];
 
-/// The argument whose own fields are the flags.
-const SELECTOR: &str = "selector";
+/// Arguments whose own fields are the flags, with their heading in the help.
+const GROUPS: [(&str, &str); 2] = [("selector", "Selector"), ("for", "Condition")];
 /// The id of the positional that names a file for the image. It is no part of the command.
 const IMAGE_FILE: &str = "image-file";
 
@@ -40,7 +41,8 @@ struct Field {
     name: &'static str,
     schema: &'static Value,
     required: bool,
-    in_selector: bool,
+    /// The argument that it is a field of, and its heading.
+    group: Option<(&'static str, &'static str)>,
 }
 
 impl Verb {
@@ -68,18 +70,26 @@ impl Verb {
     }
 
     pub(crate) fn command(&self, matches: &ArgMatches) -> Result<Command, Error> {
-        let (mut arguments, mut selector) = (Map::new(), Map::new());
+        let mut arguments = json!({});
         for field in self.fields() {
             let Some(texts) = matches.get_many::<String>(&field.id()) else { continue };
             let mut values = texts.map(|text| field.value(text)).collect::<Result<Vec<_>, _>>()?;
             let value = if field.schema["type"] == "array" { values.into() } else { values.pop().into() };
-            if field.in_selector { &mut selector } else { &mut arguments }.insert(field.name.to_owned(), value);
+            match field.group {
+                Some((group, _)) => arguments[group][field.name] = value,
+                None => arguments[field.name] = value,
+            }
         }
-        if !selector.is_empty() {
-            arguments.insert(SELECTOR.to_owned(), selector.into());
-        } else if is_required(&self.entry.schema, SELECTOR) {
-            return Err(Error::new(Code::BadParams, "no element is named")
-                .with_remedy("Name one with --role and --title, or with --ref, --identifier or --css."));
+        let mut arguments = arguments.as_object_mut().map(std::mem::take).unwrap_or_default();
+        if let Some((group, _)) =
+            GROUPS.iter().find(|(group, _)| is_required(&self.entry.schema, group) && !arguments.contains_key(*group))
+        {
+            let flags: Vec<_> =
+                self.fields().iter().filter(|field| field.group.is_some()).map(|field| kebab(field.name)).collect();
+            let missing = if *group == "selector" { "no element is named" } else { "no condition is given" };
+            return Err(
+                Error::new(Code::BadParams, missing).with_remedy(format!("Give one of --{}.", flags.join(", --")))
+            );
         }
         match self.entry.name {
             "attach" => file_to_url(&mut arguments),
@@ -97,16 +107,12 @@ impl Verb {
         let properties = |schema: Option<&'static Value>| schema.and_then(Value::as_object).into_iter().flatten();
         let mut fields = Vec::new();
         for (name, schema) in properties(self.entry.schema.get("properties")) {
-            if name == SELECTOR && schema["properties"].is_object() {
+            let group = GROUPS.into_iter().find(|(group, _)| group == name && schema["properties"].is_object());
+            if group.is_some() {
                 let parts = properties(schema.get("properties"));
-                fields.extend(parts.map(|(name, schema)| Field { name, schema, required: false, in_selector: true }));
+                fields.extend(parts.map(|(name, schema)| Field { name, schema, required: false, group }));
             } else {
-                fields.push(Field {
-                    name,
-                    schema,
-                    required: is_required(&self.entry.schema, name),
-                    in_selector: false,
-                });
+                fields.push(Field { name, schema, required: is_required(&self.entry.schema, name), group });
             }
         }
         fields
@@ -121,7 +127,7 @@ impl Verb {
         if field.schema["type"] == "array" {
             argument = argument.action(ArgAction::Append);
         }
-        for (index, positional) in self.positionals.iter().enumerate().filter(|_| !field.in_selector) {
+        for (index, positional) in self.positionals.iter().enumerate().filter(|_| field.group.is_none()) {
             let (name, default) = positional.split_once('=').map_or((*positional, None), |(a, b)| (a, Some(b)));
             if name == field.name {
                 let argument = argument.index(index + 1).allow_negative_numbers(true).default_value(default);
@@ -129,10 +135,10 @@ impl Verb {
             }
         }
         // A command's own field keeps its flag if the selector has one of the same name.
-        let shadowed = field.in_selector && self.entry.schema["properties"].get(field.name).is_some();
+        let shadowed = field.group.is_some() && self.entry.schema["properties"].get(field.name).is_some();
         argument = argument.long(kebab(&if shadowed { field.id() } else { field.name.to_owned() }));
-        if field.in_selector {
-            argument = argument.help_heading("Selector");
+        if let Some((_, heading)) = field.group {
+            argument = argument.help_heading(heading);
         }
         if field.schema["type"] == "boolean" {
             return argument.num_args(0..=1).require_equals(true).default_missing_value("true");
@@ -143,12 +149,17 @@ impl Verb {
 
 impl Field {
     fn id(&self) -> String {
-        if self.in_selector { format!("{SELECTOR}_{}", self.name) } else { self.name.to_owned() }
+        self.group.map_or_else(|| self.name.to_owned(), |(group, _)| format!("{group}_{}", self.name))
     }
 
     /// The schema of one value on the command line.
     fn item(&self) -> &'static Value {
         self.schema.get("items").unwrap_or(self.schema)
+    }
+
+    /// The JSON type of a value. A field that takes a selector or a word counts as a selector.
+    fn kind(&self) -> Option<&'static str> {
+        self.item()["type"].as_str().or(self.item()["anyOf"][0]["type"].as_str().filter(|kind| *kind == "object"))
     }
 
     fn is_size(&self) -> bool {
@@ -161,7 +172,7 @@ impl Field {
     }
 
     fn placeholder(&self) -> String {
-        match self.item()["type"].as_str() {
+        match self.kind() {
             _ if self.is_size() => "WxH".into(),
             Some("object") => "JSON|REF".into(),
             Some("integer" | "number") => "N".into(),
@@ -171,7 +182,7 @@ impl Field {
     }
 
     fn value(&self, text: &str) -> Result<Value, Error> {
-        let (value, wanted) = match self.item()["type"].as_str() {
+        let (value, wanted) = match self.kind() {
             _ if self.is_size() => (size(text), "a size such as 1280x720"),
             Some("object") if text.trim_start().starts_with('{') => (text.parse().ok(), "valid JSON, or a ref"),
             Some("object") => return Ok(json!({"ref": text})),

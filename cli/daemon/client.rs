@@ -106,7 +106,8 @@ impl Client {
 
 impl Bus for Client {
     async fn execute(&self, request: Request) -> Result<Reply, Error> {
-        match patiently(self.call(Call::Execute(Box::new(request)))).await? {
+        let patience = PATIENCE + request.command.wait();
+        match within(patience, self.call(Call::Execute(Box::new(request)))).await? {
             Answer::Reply(reply) => Ok(*reply),
             _ => Err(wire::mismatch()),
         }
@@ -201,8 +202,12 @@ fn status_in(answer: Answer) -> Result<Status, Error> {
 }
 
 async fn patiently<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let late = |_| Error::new(Code::EngineTimeout, format!("the daemon gave no answer in {} s", PATIENCE.as_secs()));
-    tokio::time::timeout(PATIENCE, work).await.map_err(late)?
+    within(PATIENCE, work).await
+}
+
+async fn within<T>(patience: Duration, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let late = |_| Error::new(Code::EngineTimeout, format!("the daemon gave no answer in {} s", patience.as_secs()));
+    tokio::time::timeout(patience, work).await.map_err(late)?
 }
 
 fn lost() -> Error {

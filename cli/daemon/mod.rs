@@ -41,11 +41,15 @@ struct Report {
 pub(crate) fn run(command: DaemonCommand, json: bool) -> Result<ExitCode, Error> {
     let home = Home::locate()?;
     let client = Client::new(home.clone());
+    let mut was_running = false;
     let status = match command {
         DaemonCommand::Run => return Ok(server::run(&home)),
         DaemonCommand::Start => crate::block_on(client.start()).map(Some)?,
         DaemonCommand::Status => crate::block_on(client.status())?,
-        DaemonCommand::Stop => crate::block_on(client.stop()).map(|()| None)?,
+        DaemonCommand::Stop => {
+            was_running = home.path().join("daemon.json").exists();
+            crate::block_on(client.stop()).map(|()| None)?
+        }
     };
     let report = Report { running: status.is_some(), home: home.path().display().to_string(), status };
     match &report.status {
@@ -54,6 +58,7 @@ pub(crate) fn run(command: DaemonCommand, json: bool) -> Result<ExitCode, Error>
             format!("The daemon is running for {}", report.home),
             format!("  version {version}, pid {pid}, port {port}, open sessions: {sessions}"),
         ]),
+        None if was_running => terminal::lines([format!("Stopped the daemon for {}", report.home)]),
         None => terminal::lines([format!("No daemon is running for {}", report.home)]),
     }?;
     Ok(ExitCode::from(u8::from(matches!(command, DaemonCommand::Status) && !report.running)))

@@ -35,6 +35,8 @@ fn detail(what: What) -> String {
             format!("{} of {}: expected {}, actual {}", made.property, made.selector, made.expected, made.actual)
         }),
         What::Dialog { action, dialog, .. } => format!("{action} {} \"{}\"", dialog.kind, dialog.message),
+        What::Wait { matched, .. } => if matched { "reached" } else { "not reached" }.to_owned(),
+        What::LoginSaved { name, .. } | What::SecretSet { name, .. } | What::Removed { name, .. } => name,
         What::Refusal { command, error, .. } => format!("{command}: {}: {}", error.code, error.message),
         What::Decision(decision) => format!("{} {}", decision.outcome, decision.operation_id),
         _ => String::new(),

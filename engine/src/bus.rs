@@ -42,7 +42,7 @@ impl Engine {
             Command::Session(asked) => asked.name.clone().unwrap_or(session),
             _ => session,
         };
-        arguments::session_name(&name)?;
+        arguments::name("session", &name)?;
         let turn = self.sessions.turn(&name).await;
         let context = self.context(&name, actor, command.dimension());
         let done = tokio::spawn(run(context, turn, command)).await;
@@ -106,6 +106,10 @@ async fn run(mut context: Context, mut turn: Turn, command: Command) -> Result<R
         Command::Act(asked) => operation::act::act(context, turn, asked).await,
         Command::AssertElement(asked) => operation::assert::assert(context, turn, asked).await,
         Command::Dialog(asked) => operation::dialog::answer(context, turn, asked).await,
+        Command::Wait(asked) => operation::wait::wait(context, turn, asked).await,
+        Command::ProbeStatus(_) => operation::wait::probes(context, turn).await,
+        Command::BeginLogin(asked) => operation::attach::begin_login(context, turn, asked).await,
+        Command::Vault(asked) => operation::vault::manage(context, turn, asked).await,
         _ => return context.journal.answer(command, &Scope { session: context.session.clone() }).await,
     };
     let Err(mut error) = done else { return done };

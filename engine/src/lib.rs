@@ -5,6 +5,7 @@ mod home;
 mod operation;
 mod record;
 mod session;
+mod vault;
 
 pub use bus::Engine;
 pub use home::Home;

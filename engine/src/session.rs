@@ -1,6 +1,6 @@
 //! Sessions: one attached interface each, and the queue in front of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -11,6 +11,7 @@ use glassledger_schemas::{Code, Error};
 use glassledger_surface::driver::{Driver, Scene};
 use glassledger_surface::secrets::Secrets;
 use glassledger_surface::tree::Tree;
+use glassledger_surface::trend::Trend;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::record::blob_address;
@@ -24,13 +25,24 @@ pub(crate) struct Session {
     pub(crate) last_action: Option<Pack>,
     /// The operation that an open dialog interrupted, and the scene before it.
     pub(crate) interrupted: Option<(String, Scene)>,
+    /// By the action and target that are being repeated.
+    pub(crate) trends: HashMap<String, Trend>,
     /// The last tree that was cited, as JSON. An action's first tree is nearly always the last one's second.
     cited: Option<(Tree, Arc<[u8]>)>,
 }
 
 impl Session {
     pub(crate) fn new(driver: Box<dyn Driver>, secrets: Arc<Secrets>, keep_images: bool, info: SessionInfo) -> Self {
-        Self { driver, secrets, keep_images, info, last_action: None, interrupted: None, cited: None }
+        Self {
+            driver,
+            secrets,
+            keep_images,
+            info,
+            last_action: None,
+            interrupted: None,
+            trends: HashMap::new(),
+            cited: None,
+        }
     }
 
     /// A tree's address. Its bytes join `blobs`, which the caller records.

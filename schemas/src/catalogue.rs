@@ -6,21 +6,23 @@ use serde_json::{Map, Value};
 
 use crate::{Code, Command, Error, flat, limits};
 
-/// Declares [`Command`] and its catalogue. Each line is a wire name, a variant and an [`Impact`].
+/// Declares [`Command`] and its catalogue. Each line is a wire name, a variant and an [`Impact`]. Commands after the
+/// semicolon are for a person at the terminal, and stay out of the catalogue.
 macro_rules! commands {
-    ($($name:literal $variant:ident($arguments:ty) $impact:ident,)*) => {
+    ($($name:literal $variant:ident($arguments:ty) $impact:ident,)* ; $($own_name:literal $own:ident($own_arguments:ty),)*) => {
         /// Every capability, once.
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(tag = "name", content = "arguments")]
         #[non_exhaustive]
         pub enum Command {
             $(#[serde(rename = $name)] $variant($arguments),)*
+            $(#[serde(rename = $own_name)] $own($own_arguments),)*
         }
 
         impl Command {
             /// The command's name in the catalogue and on the wire.
             pub fn name(&self) -> &'static str {
-                match self { $(Self::$variant(_) => $name,)* }
+                match self { $(Self::$variant(_) => $name,)* $(Self::$own(_) => $own_name,)* }
             }
 
             /// Every command, in the order in which doors list them.

@@ -5,7 +5,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::command::{Action, DialogAction, Property, Viewport};
+use crate::command::{Action, Condition, DialogAction, Property, Stored, Viewport};
 use crate::error::Error;
 use crate::measure::{Change, Effects, OpenDialog, PageError};
 use crate::pack::{Class, Outcome, Pack, Target};
@@ -85,6 +85,21 @@ pub enum What {
     Dialog { action: DialogAction, dialog: OpenDialog },
     #[serde(rename = "dialog.result")]
     DialogResult { changes: Vec<Change>, effects: Effects, pending: Vec<String> },
+    #[serde(rename = "wait")]
+    Wait { url: String, condition: Condition, matched: bool },
+    #[serde(rename = "probes")]
+    Probes { url: String, names: Vec<String> },
+    /// `digest` is the BLAKE3 of the saved file, which stays outside the ledger.
+    #[serde(rename = "vault.login")]
+    LoginSaved { name: String, url: String, digest: String },
+    #[serde(rename = "vault.secret")]
+    SecretSet {
+        name: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<String>,
+    },
+    #[serde(rename = "vault.remove")]
+    Removed { stored: Stored, name: String },
     /// A command that was not carried out. With an `operation_id` it closes that intent.
     #[serde(rename = "refusal")]
     Refusal {
@@ -105,7 +120,10 @@ pub struct Intent {
     pub action: Action,
     pub selector: Selector,
     pub target: Target,
-    /// The text, key or option, masked if secret.
+    /// The stored secret that was typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret_ref: Option<String>,
+    /// The text, key, option, distance, destination or files, masked if secret.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

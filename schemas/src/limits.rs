@@ -22,8 +22,16 @@ pub const URL_BYTES: usize = 8192;
 pub const REPLY_CHANGES: usize = 20;
 /// Changes listed in an action's event. The trees before and after hold the rest.
 pub const EVENT_CHANGES: usize = 200;
-/// Milliseconds that a caller may ask one command to wait.
+/// Milliseconds that a caller may give an action to settle, or an assertion to hold.
 pub const WAIT_MS: u64 = 40_000;
+/// Milliseconds that `wait` may be given for a condition.
+pub const CONDITION_MS: u64 = 120_000;
+/// Milliseconds that `wait` may sleep.
+pub const SLEEP_MS: u64 = 600_000;
+/// Patterns in `expectRequests`.
+pub const EXPECTED_REQUESTS: usize = 32;
+/// Files in one upload.
+pub const UPLOAD_FILES: usize = 100;
 /// Pixels on each side of a returned image.
 pub const IMAGE_SIDE: u32 = 2000;
 /// Bytes in a returned PNG.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::command::{DialogAction, Scalar, Viewport};
+use crate::command::{DialogAction, Scalar, Stored, Viewport};
 use crate::measure::{Change, Effects, OpenDialog, PageError};
 use crate::pack::{Class, Diagnosis, Level, Outcome, Pack, PixelDiff, Report};
 
@@ -25,6 +25,9 @@ pub enum Reply {
     Sessions(Sessions),
     Session(SessionInfo),
     Answered(Answered),
+    Waited(Waited),
+    Probes(Probes),
+    Shelved(Shelved),
     LedgerHead(LedgerHead),
     LedgerEvents(LedgerEvents),
     LedgerVerified(LedgerVerified),
@@ -277,6 +280,51 @@ pub struct Answered {
     pub changes: Vec<Change>,
     pub effects: Effects,
     pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Waited {
+    pub ok: bool,
+    pub matched: bool,
+    pub took_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slept: Option<u64>,
+    pub ledger: LedgerRef,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Probes {
+    pub probes: Vec<ProbeRow>,
+    pub attached_has_probe: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<LedgerRef>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeRow {
+    pub pid: u32,
+    pub app_name: String,
+    pub probe_version: String,
+    /// `z2` if the probe's state could be read.
+    pub capabilities: Vec<String>,
+    /// Handlers that have reported since the document loaded.
+    pub events_seen: u64,
+    pub connected: bool,
+    /// When its document began to load.
+    pub connected_at: String,
+    pub url: String,
+}
+
+/// The names of the saved logins, or of the stored secrets.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Shelved {
+    pub kind: Stored,
+    pub names: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<LedgerRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

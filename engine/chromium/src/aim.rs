@@ -39,7 +39,6 @@ pub(crate) enum Unless<T> {
 pub(crate) struct Plan {
     pub(crate) method: Method,
     pub(crate) secret: bool,
-    takes_text: bool,
     focused: bool,
 }
 
@@ -68,7 +67,7 @@ pub(crate) fn gesture_name(gesture: &Gesture) -> &'static str {
         Gesture::Step { .. } | Gesture::Key(_) => "key",
         Gesture::Type { .. } => "type",
         Gesture::Select(_) => "select",
-        Gesture::Scroll { .. } => "scroll",
+        Gesture::Scroll(_) => "scroll",
         Gesture::Drag(_) => "drag",
         Gesture::Upload(_) => "upload",
     }
@@ -97,10 +96,14 @@ impl Page {
         let point = if keyed || plan.method == Method::Files {
             Point::default()
         } else {
-            let force = input.force || matches!(input.gesture, Gesture::Scroll { .. });
+            let force = input.force || matches!(input.gesture, Gesture::Scroll(_));
             self.reach(&document, id, force).await?.map_err(|obstacle| self.refusal(&input.target, &obstacle))?
         };
-        let checked = Checked { secret: plan.secret, takes_text: plan.takes_text };
+        let url = self.shared.state().frames.get(&document.frame).and_then(|frame| url::Url::parse(&frame.url).ok());
+        let checked = Checked {
+            secret: plan.secret,
+            origin: url.map(|url| url.origin().ascii_serialization()).unwrap_or_default(),
+        };
         self.front = Some(self.shared.state().window_of(&document.frame).to_owned());
         self.action = Some(Action::new(document, id, point, plan));
         Ok(checked)

@@ -1,5 +1,6 @@
-//! The daemon's browsers: one without a window and one with, each started when a session first needs it.
+//! The daemon's browsers: one for each kind of screen, started when a session first needs it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -13,7 +14,7 @@ use glassledger_surface::secrets::Secrets;
 use serde_json::{Value, json};
 
 use crate::connection::{Connection, Event, parse, text};
-use crate::launch::{self, Process};
+use crate::launch::{self, Process, Screen};
 use crate::page::Page;
 use crate::state::Shared;
 
@@ -29,6 +30,8 @@ pub struct Options {
     pub device_scale: f64,
     pub color_scheme: Option<ColorScheme>,
     pub headed: bool,
+    /// Variables that name the display for a headed browser, in place of the daemon's own.
+    pub display: BTreeMap<String, String>,
     pub secrets: Arc<Secrets>,
     /// A folder that no page may be loaded from.
     pub private_folder: PathBuf,
@@ -38,8 +41,7 @@ pub struct Options {
 pub struct Browsers {
     owner: String,
     documents: Arc<AtomicU64>,
-    /// Headless, then headed.
-    running: [tokio::sync::Mutex<Option<Arc<Browser>>>; 2],
+    running: tokio::sync::Mutex<Vec<(Screen, Arc<Browser>)>>,
 }
 
 struct Browser {
@@ -63,10 +65,16 @@ impl Browsers {
     /// A blank page in a browser context of its own.
     pub async fn open(&self, options: Options) -> Result<Box<dyn Driver>, Error> {
         let browser = {
-            let mut slot = self.running[usize::from(options.headed)].lock().await;
-            match slot.as_ref().filter(|browser| !browser.connection.is_closed()) {
-                Some(browser) => browser.clone(),
-                None => slot.insert(Browser::start(&self.owner, options.headed).await?).clone(),
+            let screen = Screen { headed: options.headed, scale: options.device_scale };
+            let mut running = self.running.lock().await;
+            running.retain(|(_, browser)| !browser.connection.is_closed());
+            match running.iter().find(|(other, _)| *other == screen) {
+                Some((_, browser)) => browser.clone(),
+                None => {
+                    let browser = Browser::start(&self.owner, screen, &options.display).await?;
+                    running.push((screen, browser.clone()));
+                    browser
+                }
             }
         };
         let context = browser.call("Target.createBrowserContext", json!({})).await?;
@@ -90,9 +98,8 @@ impl Browsers {
 
     /// Returns once no browser or profile is left.
     pub async fn shutdown(&self) {
-        for slot in &self.running {
-            let browser = slot.lock().await.take();
-            if let Some(process) = browser.and_then(|browser| take(&browser.process)) {
+        for (_, browser) in self.running.lock().await.drain(..) {
+            if let Some(process) = take(&browser.process) {
                 process.end().await;
             }
         }
@@ -104,12 +111,12 @@ fn take(process: &Mutex<Option<Process>>) -> Option<Process> {
 }
 
 impl Browser {
-    async fn start(owner: &str, headed: bool) -> Result<Arc<Self>, Error> {
+    async fn start(owner: &str, screen: Screen, display: &BTreeMap<String, String>) -> Result<Arc<Self>, Error> {
         let program = launch::find()?;
         let failure =
             |reason: &str| Error::new(Code::NoBrowser, format!("{} did not start: {reason}", program.display()));
         let (process, to_browser, from_browser) =
-            Process::spawn(&program, owner, headed).map_err(|error| failure(&error.to_string()))?;
+            Process::spawn(&program, owner, screen, display).map_err(|error| failure(&error.to_string()))?;
         let (pages, slot) = (Pages::default(), Arc::new(Mutex::new(None)));
         let listener = {
             let (pages, slot) = (pages.clone(), slot.clone());
@@ -128,7 +135,7 @@ impl Browser {
             let error = failure(&process.last_words());
             process.end().await;
             let no_display = "A visible browser needs a display: run `glassledger daemon stop`, then try again from a desktop session.";
-            return Err(if headed { error.with_remedy(no_display) } else { error });
+            return Err(if screen.headed { error.with_remedy(no_display) } else { error });
         }
         *browser.process.lock().unwrap_or_else(PoisonError::into_inner) = Some(process);
         Ok(Arc::new(browser))

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::agent::AGENT;
 use crate::connection::{Event, text};
 use crate::state::{Document, Shared, Signal, State};
-use crate::watch::{Cause, Thrown};
+use crate::watch::Cause;
 
 impl Shared {
     /// Takes in an event, and says whether it was this session's.
@@ -24,7 +24,10 @@ impl Shared {
         if event.method.starts_with("Network.") {
             state.traffic += 1;
         }
+        let late = state.aftermath.has_requests()
+            || state.sessions.get(event.session).is_some_and(|signal| signal.cause.starts_with("op_"));
         let idle = state.watch.is_none()
+            && !late
             && (event.method.starts_with("Network.") || event.method == "Runtime.consoleAPICalled");
         if idle || event.method.ends_with("ExtraInfo") || event.method == "Network.dataReceived" {
             return true;
@@ -43,6 +46,7 @@ impl Shared {
             self.follow_targets(&mut state, event, &params);
             self.follow_frames(&mut state, event, &params);
             self.follow_page(&mut state, event, &params);
+            self.on_late_event(&mut state, event, &params);
             // The window's session reports the dialogs of all its frames.
             let opener =
                 state.frames.get(text(&params, "frameId")).filter(|_| event.method == "Page.javascriptDialogOpening");
@@ -141,7 +145,7 @@ impl Shared {
                 frame.url = given["unreachableUrl"]
                     .as_str()
                     .map_or_else(|| [text(given, "url"), text(given, "urlFragment")].concat(), str::to_owned);
-                frame.leaving = None;
+                (frame.leaving, frame.unreachable) = (None, given["unreachableUrl"].is_string());
             }
             "Page.navigatedWithinDocument" | "Page.frameStartedLoading" | "Page.frameStoppedLoading" => {
                 let Some(frame) = state.frames.get_mut(id) else { return };
@@ -154,7 +158,7 @@ impl Shared {
         }
     }
 
-    fn follow_page(self: &Arc<Self>, state: &mut State, event: &Event<'_>, params: &Value) {
+    fn follow_page(&self, state: &mut State, event: &Event<'_>, params: &Value) {
         match event.method {
             "Runtime.bindingCalled" => {
                 let Some(cause) = text(params, "payload").strip_prefix("cause ") else { return };
@@ -174,20 +178,9 @@ impl Shared {
                     Some((OpenDialog { kind: text(params, "type").to_owned(), message }, event.session.to_owned()));
             }
             "Page.javascriptDialogClosed" => state.dialog = None,
-            "Runtime.exceptionThrown" if state.cause_in(event.session) == Cause::Other => {
-                let earlier = state.sessions.get(event.session).map(|signal| signal.cause.clone());
-                if let Some(operation) = earlier.filter(|cause| cause.starts_with("op_")) {
-                    self.report_late(operation, Thrown::from_event(event.session, params, Cause::Action));
-                }
-            }
             "Debugger.scriptParsed" => self.sources.on_script(event.session, params),
             _ => {}
         }
-    }
-
-    pub(crate) fn report_late(self: &Arc<Self>, operation: String, thrown: Thrown) {
-        let shared = self.clone();
-        tokio::spawn(async move { (shared.options.on_late_error)(operation, shared.page_error(&thrown).await) });
     }
 
     /// Prepares a target that is paused before its first script.

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use glassledger_schemas::{Code, Error};
-use glassledger_surface::driver::{Fault, Gesture, HANG, Input, Scene};
+use glassledger_surface::driver::{Fault, Gesture, HANG, Input, Scene, Scroll};
+use glassledger_surface::geometry::Rect;
 use glassledger_surface::tree::Node;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -122,7 +123,7 @@ impl Page {
                 }
             }
             gesture => {
-                let force = input.force || matches!(gesture, Gesture::Scroll { .. });
+                let force = input.force || matches!(gesture, Gesture::Scroll(_));
                 let point = self
                     .hover(&document, id, point, force)
                     .await?
@@ -162,7 +163,8 @@ impl Page {
                 }
                 Ok(())
             }
-            Gesture::Scroll { x, y } => {
+            Gesture::Scroll(scroll) => {
+                let Point { x, y } = self.distance(scroll, &document, id, point).await?;
                 let wheel = json!({ "type": "mouseWheel", "x": point.x, "y": point.y, "deltaX": x, "deltaY": y });
                 self.dispatch([("Input.dispatchMouseEvent", wheel)]).await?;
                 // The compositor scrolls first and tells the page a frame or two later.
@@ -188,6 +190,21 @@ impl Page {
                 };
                 params["files"] = json!(files);
                 self.shared.call(&session, "DOM.setFileInputFiles", params).await.map(drop)
+            }
+        }
+    }
+
+    async fn distance(&self, scroll: &Scroll, document: &Document, id: u64, wheel: Point) -> Result<Point, Lost> {
+        match scroll {
+            Scroll::By { x, y } => Ok(Point { x: *x, y: *y }),
+            Scroll::Page => Ok(Point { x: 0.0, y: self.shared.ask(document, "pageLength", json!([id])).await? }),
+            Scroll::To(goal) => {
+                let (document, id) = self.locate(&goal.reference).ok_or(Lost::Gone)?;
+                let boxes: Vec<Rect> = self.shared.ask(&document, "bounds", json!([[id]])).await?;
+                let goal = self.placement(&document).await?.rect(boxes.first().copied().unwrap_or_default());
+                let beside =
+                    |at: f64, from: f64, to: f64| if (from..=to).contains(&at) { 0.0 } else { from.midpoint(to) - at };
+                Ok(Point { x: beside(wheel.x, goal.left, goal.right), y: beside(wheel.y, goal.top, goal.bottom) })
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Finding a browser, and running it so that neither it nor its profile outlives this process.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -71,6 +72,14 @@ const HEADLESS_FLAGS: &[&str] = &[
 const WARDEN: &str =
     r#"read -r _; kill -s KILL -- "-$1"; for _ in 1 2 3 4 5; do rm -rf -- "$2" && break; sleep 1; done"#;
 
+/// What a browser draws on. Its density is real and not emulated, because a capture at an emulated density moves the
+/// page under the mouse.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Screen {
+    pub(crate) headed: bool,
+    pub(crate) scale: f64,
+}
+
 /// A running browser.
 pub(crate) struct Process {
     pub(crate) pid: u32,
@@ -127,7 +136,12 @@ fn profile_prefix(owner: &str) -> String {
 }
 
 impl Process {
-    pub(crate) fn spawn(program: &Path, owner: &str, headed: bool) -> io::Result<(Self, pipe::Sender, pipe::Receiver)> {
+    pub(crate) fn spawn(
+        program: &Path,
+        owner: &str,
+        screen: Screen,
+        display: &BTreeMap<String, String>,
+    ) -> io::Result<(Self, pipe::Sender, pipe::Receiver)> {
         let private = std::fs::Permissions::from_mode(0o700);
         let profile = tempfile::Builder::new()
             .prefix(&profile_prefix(owner))
@@ -136,7 +150,9 @@ impl Process {
         let (its_input, to_browser) = io::pipe()?;
         let (from_browser, its_output) = io::pipe()?;
         let mut command = Command::new(program);
-        command.args(FLAGS).args(if headed { &[] } else { HEADLESS_FLAGS });
+        command.args(FLAGS).args(if screen.headed { &[] } else { HEADLESS_FLAGS });
+        command.arg(format!("--force-device-scale-factor={}", screen.scale));
+        command.envs(display);
         // Chromium does not start as root with its sandbox on.
         command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         command.arg(format!("--user-data-dir={}", profile.path().display())).env("TMPDIR", profile.path());

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use glassledger_schemas::command::Viewport;
 use glassledger_schemas::measure::OpenDialog;
 use glassledger_schemas::pack::SourceLine;
+use glassledger_schemas::reply::ProbeRow;
 use glassledger_schemas::{Code, Error};
 use glassledger_surface::driver::{
     Activity, Arrival, Checked, Driver, Fault, Input, Inspection, Resources, Scene, Status, Suspect, Trace,
@@ -17,7 +18,7 @@ use glassledger_surface::pixels::Image;
 use glassledger_surface::text::cut;
 use glassledger_surface::tree::{Node, Tree};
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::aim::Plan;
 use crate::frames::Point;
@@ -47,6 +48,8 @@ pub(crate) struct Page {
     pub(crate) reported_errors: usize,
     /// The watch of an operation that a dialog interrupted.
     pub(crate) paused: Option<Watch>,
+    /// The script that fills the storage from a saved login.
+    pub(crate) filler: Option<Value>,
 }
 
 /// The target of the action under way.
@@ -83,6 +86,7 @@ impl Page {
             seen_stirs: Vec::new(),
             reported_errors: 0,
             paused: None,
+            filler: None,
         }
     }
 
@@ -159,12 +163,13 @@ impl Drop for Page {
 #[async_trait]
 impl Driver for Page {
     fn status(&self) -> Status {
-        let dialog = self.shared.state().dialog.as_ref().map(|(dialog, _)| dialog.clone());
-        Status { pid: self.pid, url: self.url(), dialog }
+        Status { pid: self.pid, url: self.url(), fault: self.shared.obstacle() }
     }
 
     async fn navigate(&mut self, url: &str) -> Result<Arrival, Fault> {
-        self.load(url).await
+        let arrival = self.load(url).await;
+        self.stop_filling();
+        arrival
     }
 
     async fn resize(&mut self, viewport: Viewport) -> Result<(), Fault> {
@@ -178,6 +183,10 @@ impl Driver for Page {
 
     async fn read(&mut self) -> Result<Tree, Fault> {
         let tree = self.read_tree().await?;
+        // Nothing about the app may be concluded from the browser's error page, least of all that something is absent.
+        if self.shared.state().main_frame().is_some_and(|frame| frame.unreachable) {
+            return Err(Error::new(Code::Navigation, format!("{} did not load, so there is no page", tree.url)).into());
+        }
         self.keep_out_of_private_folder().map(|()| tree)
     }
 
@@ -195,6 +204,22 @@ impl Driver for Page {
             .try_capture()
             .await?
             .ok_or_else(|| Error::new(Code::AxUnavailable, "the view could not be captured"))?)
+    }
+
+    async fn is_hydrated(&mut self) -> Result<bool, Fault> {
+        Ok(self.shared.ask(&self.main_document()?, "hydrated", json!([])).await?)
+    }
+
+    async fn probes(&mut self) -> Result<Vec<ProbeRow>, Fault> {
+        Ok(self.list_probes(self.pid).await?)
+    }
+
+    async fn export_login(&mut self) -> Result<Vec<u8>, Fault> {
+        Ok(self.export_state().await?)
+    }
+
+    async fn import_login(&mut self, login: &[u8]) -> Result<(), Fault> {
+        Ok(self.import_state(login).await?)
     }
 
     async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault> {
@@ -253,11 +278,10 @@ impl Driver for Page {
             call("HeapProfiler.collectGarbage").await?;
         }
         let (heap, counters) = (call("Runtime.getHeapUsage").await?, call("Memory.getDOMCounters").await?);
-        let attached: u64 = self.ask_each::<u64>("census", |_| json!([])).await?.iter().map(|(_, nodes)| nodes).sum();
-        let number = |value: &serde_json::Value| value.as_f64().unwrap_or_default() as u64;
+        let number = |value: &Value| value.as_f64().unwrap_or_default() as u64;
         Ok(Resources {
             memory_bytes: number(&heap["usedSize"]) + number(&heap["backingStorageSize"]),
-            handles: (number(&counters["nodes"]) + number(&counters["jsEventListeners"])).saturating_sub(attached),
+            handles: number(&counters["nodes"]) + number(&counters["jsEventListeners"]),
         })
     }
 

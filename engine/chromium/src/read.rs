@@ -114,7 +114,7 @@ impl Page {
         }
     }
 
-    fn frame_url(&self, frame: &str) -> String {
+    pub(crate) fn frame_url(&self, frame: &str) -> String {
         let url = self.shared.state().frames.get(frame).map(|frame| frame.url.clone());
         self.shared.shown_url(&url.unwrap_or_default())
     }

@@ -1,20 +1,19 @@
 //! Joining what the agents and the browser saw of an operation into one account.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use glassledger_schemas::measure::{NetworkRequest, OpenWindow};
-use glassledger_schemas::pack::{SourceLine, StateDiff, StateEntry};
-use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Origin, Paint, Probe, Suspect, Trace};
+use glassledger_schemas::pack::SourceLine;
+use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Paint};
 use glassledger_surface::geometry::Rect;
 use glassledger_surface::text::{cut, same_place};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::mirror::parse_reference;
 use crate::page::Page;
-use crate::sources::Place;
-use crate::state::{Document, Lost};
+use crate::probe::Probed;
+use crate::state::Document;
 use crate::watch::{Cause, Request, Watch};
 
 /// Entries in each list of an account.
@@ -68,25 +67,16 @@ struct Painted {
     animating: bool,
 }
 
-#[derive(Deserialize)]
-struct Probed {
-    version: String,
-    hits: Vec<String>,
-    late: Vec<String>,
-    before: Option<BTreeMap<String, String>>,
-    after: Option<BTreeMap<String, String>>,
-}
-
 /// Where things stood at the baseline.
 #[derive(Default)]
 pub(crate) struct Start {
     /// Each document's frame and URL, by its serial.
-    documents: HashMap<u64, (String, String)>,
-    window: String,
+    pub(crate) documents: HashMap<u64, (String, String)>,
+    pub(crate) window: String,
 }
 
 impl Start {
-    fn url_of(&self, frame: &str) -> Option<&str> {
+    pub(crate) fn url_of(&self, frame: &str) -> Option<&str> {
         self.documents.values().find(|(own, _)| own == frame).map(|(_, url)| url.as_str())
     }
 }
@@ -108,10 +98,20 @@ impl Page {
     }
 
     /// The frame, from this one upward, that the operation gave a new document.
-    fn was_navigated(&self, frame: &str) -> Option<String> {
+    pub(crate) fn was_navigated(&self, frame: &str) -> Option<String> {
         let state = self.shared.state();
         let navigated = &state.watch.as_ref()?.navigated;
         state.lineage(frame).filter(|frame| navigated.contains(*frame)).last().map(str::to_owned)
+    }
+
+    /// Whether a frame is where it was at the baseline. A form that nothing handles adds its fields to the same URL.
+    pub(crate) fn is_same_page(&self, frame: &str) -> bool {
+        let state = self.shared.state();
+        let submitted = state.watch.as_ref().is_some_and(|watch| watch.submitted.contains(frame));
+        self.start.url_of(frame).zip(state.frames.get(frame)).is_some_and(|(earlier, now)| {
+            same_place(earlier, &now.url)
+                || (submitted && earlier.split(['?', '#']).next() == now.url.split(['?', '#']).next())
+        })
     }
 
     fn shown(&self, texts: &[String]) -> Vec<String> {
@@ -182,6 +182,7 @@ impl Page {
                 "kept" => Entry::Kept,
                 "redundant" => Entry::Redundant,
                 "lost" => Entry::Lost,
+                "unread" => Entry::Unread,
                 _ => Entry::Altered(self.shared.options.secrets.mask(held)),
             });
         }
@@ -227,39 +228,6 @@ impl Page {
         paint.shifted |= own.shifted;
     }
 
-    async fn probe(&self, document: &Document, probed: &Probed) -> Probe {
-        let secrets = &self.shared.options.secrets;
-        let state = probed.before.as_ref().zip(probed.after.as_ref()).map(|(before, after)| {
-            let keys: BTreeSet<_> = before
-                .keys()
-                .chain(after.keys())
-                .filter(|key| !key.is_empty() && before.get(*key) != after.get(*key))
-                .collect();
-            let shown =
-                |value: Option<&String>| cut(&secrets.mask_urls(value.map_or("undefined", String::as_str)), 1024);
-            let entry = |key: &String| StateEntry {
-                key: cut(&secrets.mask(key), 512),
-                before: shown(before.get(key)),
-                after: shown(after.get(key)),
-            };
-            StateDiff {
-                source: "z2-mirror".into(),
-                changed: !keys.is_empty(),
-                entries: keys.into_iter().take(64).map(entry).collect(),
-            }
-        });
-        let mut lines = [Vec::new(), Vec::new()];
-        for (stacks, lines) in [&probed.hits, &probed.late].into_iter().zip(&mut lines) {
-            for stack in stacks {
-                lines.push(
-                    self.shared.source_line(&Place::from_stack(&document.session, stack).unwrap_or_default()).await,
-                );
-            }
-        }
-        let [hits, late] = lines;
-        Probe { version: cut(if probed.version.is_empty() { "1" } else { &probed.version }, 64), hits, late, state }
-    }
-
     fn add_requests(&self, activity: &mut Activity, watch: &Watch) {
         let shown = |request: &Request| NetworkRequest {
             url: self.shared.shown_url(&request.shown.url),
@@ -298,6 +266,9 @@ impl Page {
     async fn add_errors(&self, activity: &mut Activity, watch: &Watch) {
         activity.effects.console = self.shown(&watch.console);
         let handled = activity.own_handler || !activity.delegates.is_empty();
+        for logged in &watch.logged {
+            activity.logged_errors.push(self.shared.page_error(logged).await);
+        }
         for thrown in &watch.errors {
             let error = self.shared.page_error(thrown).await;
             match thrown.cause {
@@ -325,7 +296,17 @@ impl Page {
         let moved =
             url.as_deref().filter(|url| self.start.url_of(window).is_none_or(|earlier| !same_place(earlier, url)));
         let navigated = watch.navigated.contains(window);
+        activity.reloaded = navigated && self.is_same_page(window);
+        if watch.wrote && activity.effects.writes.is_empty() {
+            activity.effects.writes.push("storage".into());
+        }
         match (moved, watch.moved.get(window)) {
+            (Some(url), _) if activity.reloaded => {
+                activity.doubts.push(format!(
+                    "the form was submitted to {}, which shows the same as before",
+                    self.shared.shown_url(url)
+                ));
+            }
             (Some(url), cause) if navigated || cause == Some(&Cause::Action) => {
                 activity.effects.url = Some(self.shared.shown_url(url))
             }
@@ -352,57 +333,6 @@ impl Page {
                 ));
             }
             _ => {}
-        }
-    }
-
-    pub(crate) async fn trace_nodes(&mut self, suspects: &[Suspect<'_>]) -> Result<Vec<Trace>, Lost> {
-        #[derive(Deserialize)]
-        struct Traced {
-            origin: Origin,
-            #[serde(rename = "box")]
-            visible_box: Option<Rect>,
-        }
-        let mut traces = vec![Trace { origin: Origin::Other, visible_box: None }; suspects.len()];
-        let mut by_document: HashMap<u64, Vec<(usize, Value)>> = HashMap::new();
-        for (index, suspect) in suspects.iter().enumerate() {
-            let (serial, id) = parse_reference(suspect.reference).ok_or(Lost::Gone)?;
-            by_document.entry(serial).or_default().push((index, json!([id, suspect.structural])));
-        }
-        let (documents, in_window) = (self.shared.documents(), self.documents_in_window());
-        for (serial, nodes) in by_document {
-            let (indices, nodes): (Vec<_>, Vec<_>) = nodes.into_iter().unzip();
-            let live = documents.iter().find(|document| document.serial == serial);
-            let earlier = self.start.documents.get(&serial);
-            let (Some(document), Some(_)) = (live, earlier) else {
-                let frame = live.map(|document| &document.frame).or(earlier.map(|(frame, _)| frame));
-                let origin = frame.map_or(Origin::Other, |frame| self.origin_of_document(frame));
-                indices.into_iter().for_each(|index| traces[index].origin = origin);
-                continue;
-            };
-            let call = format!("ask(\"trace\", {})", json!([nodes]));
-            let traced: Vec<Traced> = self.shared.ask_at_length(document, &call).await?;
-            let placement = self.image_placement(document).await.ok().filter(|_| in_window.contains(document));
-            for (index, Traced { origin, visible_box }) in indices.into_iter().zip(traced) {
-                let visible_box = visible_box
-                    .zip(placement)
-                    .and_then(|(rect, placement)| placement.rect(rect).meet(self.image_area()));
-                traces[index] = Trace { origin, visible_box };
-            }
-        }
-        Ok(traces)
-    }
-
-    /// What made a frame's document come or go.
-    fn origin_of_document(&self, frame: &str) -> Origin {
-        let navigated = self.was_navigated(frame).or_else(|| self.was_navigated(&self.start.window));
-        let state = self.shared.state();
-        match navigated.and_then(|frame| Some((self.start.url_of(&frame), &state.frames.get(&frame)?.url))) {
-            // A reload shows the clock's new time whatever the action did.
-            Some((Some(earlier), url)) if same_place(earlier, url) => Origin::Contested,
-            Some(_) => Origin::Action,
-            None if state.frames.contains_key(frame) => Origin::Other,
-            None if frame == self.start.window => Origin::Action,
-            None => Origin::Unknown,
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::aim::Obstacle;
 use crate::page::Page;
 use crate::report::Report;
 use crate::state::{Document, Lost, State};
-use crate::watch::{Cause, Watch};
+use crate::watch::Watch;
 
 /// The agent answers at least this often while it waits, so that silence means a hang.
 const SLICE: Duration = Duration::from_millis(250);
@@ -223,23 +223,16 @@ impl Page {
     }
 
     pub(crate) fn stop_watching(&mut self) {
-        let (watch, documents) = {
-            let mut state = self.shared.state();
-            (state.watch.take(), state.documents())
-        };
+        let watch = self.shared.end_watch(std::mem::take(&mut self.reported_errors));
         self.action = None;
         // Behind a dialog the action's work is only paused, and the answer resumes it.
         let paused = matches!(self.shared.obstacle(), Some(Fault::Dialog(_)));
         let Some(watch) = watch else { return };
-        for thrown in watch.errors.iter().skip(self.reported_errors).filter(|thrown| thrown.cause == Cause::Action) {
-            self.shared.report_late(watch.operation.clone(), thrown.clone());
-        }
-        self.reported_errors = 0;
         if paused {
             self.paused = Some(watch);
             return;
         }
-        for document in &documents {
+        for document in &self.shared.documents() {
             self.shared.tell(document, "disarm", json!([]));
             self.shared.connection.send(
                 &document.session,

@@ -16,6 +16,7 @@ use tokio::sync::Notify;
 use crate::agent::AGENT;
 use crate::browser::Options;
 use crate::connection::{CallError, Connection, parse, text};
+use crate::late::Aftermath;
 use crate::sources::Sources;
 use crate::watch::Watch;
 
@@ -46,6 +47,7 @@ pub(crate) struct State {
     pub(crate) dialog: Option<(OpenDialog, String)>,
     pub(crate) dead: bool,
     pub(crate) watch: Option<Watch>,
+    pub(crate) aftermath: Aftermath,
     /// Network events so far. Any of them may have changed the pixels.
     pub(crate) traffic: u64,
 }
@@ -65,6 +67,8 @@ pub(crate) struct Frame {
     /// When a navigation began that has not committed. The browser holds back calls to the frame until it does.
     pub(crate) leaving: Option<Instant>,
     pub(crate) crashed: bool,
+    /// It shows the browser's own error page.
+    pub(crate) unreachable: bool,
 }
 
 /// One document, and the way to its agent.

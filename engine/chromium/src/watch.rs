@@ -30,7 +30,7 @@ pub(crate) enum Cause {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Request {
-    id: String,
+    pub(crate) id: String,
     pub(crate) shown: NetworkRequest,
     pub(crate) cause: Cause,
     pub(crate) kind: String,
@@ -48,13 +48,18 @@ pub(crate) struct Thrown {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Watch {
     pub(crate) operation: String,
-    expected: Vec<String>,
+    pub(crate) expected: Vec<String>,
     /// The input is on its way. Until then the page is only being hovered or focused.
     pub(crate) started: Option<Instant>,
     last_stir: Option<Instant>,
     /// Counts the events that belong to the operation.
     pub(crate) stirs: u64,
     pub(crate) handler: bool,
+    /// The action wrote to storage or a cookie. The agent says so at once, because the document may be about to go.
+    pub(crate) wrote: bool,
+    /// Frames in which the action submitted a form by GET.
+    pub(crate) submitted: HashSet<String>,
+    pub(crate) logged: Vec<Thrown>,
     pub(crate) requests: Vec<Request>,
     pub(crate) errors: Vec<Thrown>,
     pub(crate) console: Vec<String>,
@@ -75,7 +80,7 @@ pub(crate) struct Watch {
 }
 
 /// Whether a pattern of `expectRequests` covers a URL: with a `*` it is a glob, else any part of the URL.
-fn covers(pattern: &str, url: &str) -> bool {
+pub(crate) fn covers(pattern: &str, url: &str) -> bool {
     glob(&format!("*{pattern}*"), url)
 }
 
@@ -93,7 +98,7 @@ impl Watch {
     /// The watch to go on with once a dialog has been answered. Its errors have been reported.
     pub(crate) fn resumed(self) -> Self {
         let navigating = self.navigating.keys().map(|frame| (frame.clone(), Some(Instant::now()))).collect();
-        Self { errors: Vec::new(), console: Vec::new(), dialog: None, navigating, ..self }
+        Self { errors: Vec::new(), logged: Vec::new(), console: Vec::new(), dialog: None, navigating, ..self }
     }
 
     pub(crate) fn start(&mut self) {
@@ -171,13 +176,7 @@ impl Watch {
             "loadingFinished" => request.open = false,
             "loadingFailed" => {
                 request.open = false;
-                let reason = [
-                    text(&params["corsErrorStatus"], "corsError"),
-                    text(params, "blockedReason"),
-                    text(params, "errorText"),
-                ];
-                let reason = reason.into_iter().find(|reason| !reason.is_empty());
-                request.shown.error = reason.filter(|_| params["canceled"] != true).map(str::to_owned);
+                request.shown.error = failure(params).map(str::to_owned);
             }
             _ => return,
         }
@@ -223,6 +222,7 @@ impl Watch {
     fn on_runtime(&mut self, name: &str, session: &str, params: &Value, cause: Cause) {
         match (name, text(params, "payload")) {
             ("bindingCalled", "handler") => self.handler = true,
+            ("bindingCalled", "write") => self.wrote = true,
             ("bindingCalled", "traversal") => drop(self.awaiting.insert("traversal", Instant::now())),
             ("bindingCalled", "download") => drop(self.awaiting.insert("download", Instant::now())),
             ("exceptionThrown", _)
@@ -235,7 +235,14 @@ impl Watch {
                 if cause == Cause::Action && params["type"] == "error" && self.console.len() < KEPT =>
             {
                 let args = params["args"].as_array().into_iter().flatten();
-                self.console.push(args.map(describe).collect::<Vec<_>>().join(" "));
+                self.console.push(args.clone().map(describe).collect::<Vec<_>>().join(" "));
+                self.logged.extend(args.filter(|argument| argument["subtype"] == "error").take(1).map(|error| {
+                    Thrown {
+                        message: describe(error),
+                        place: Place::from_stack(session, text(error, "description")),
+                        cause,
+                    }
+                }));
             }
             _ => {}
         }
@@ -246,7 +253,8 @@ impl Watch {
         let sure = matches!(cause, Cause::Action | Cause::Load) || (cause == Cause::Unknown && self.loaded_code());
         match name {
             "frameRequestedNavigation" if sure && params["disposition"] == "currentTab" => {
-                self.expect_navigation(frame)
+                self.submitted.extend((params["reason"] == "formSubmissionGet").then(|| frame.to_owned()));
+                self.expect_navigation(frame);
             }
             "frameStartedLoading" if self.is_ours(frame) => drop(self.navigating.insert(frame.to_owned(), None)),
             "frameNavigated" if self.is_ours(text(&params["frame"], "id")) => {
@@ -314,6 +322,13 @@ impl Watch {
             _ => {}
         }
     }
+}
+
+/// Why a request failed, unless the page itself cancelled it.
+pub(crate) fn failure(params: &Value) -> Option<&str> {
+    let reasons =
+        [text(&params["corsErrorStatus"], "corsError"), text(params, "blockedReason"), text(params, "errorText")];
+    reasons.into_iter().find(|reason| !reason.is_empty()).filter(|_| params["canceled"] != true)
 }
 
 /// The first line of what a remote object says of itself.

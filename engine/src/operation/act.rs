@@ -9,11 +9,13 @@ use glassledger_schemas::limits::REPLY_CHANGES;
 use glassledger_schemas::pack::{Class, Pack};
 use glassledger_schemas::reply::Acted;
 use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
-use glassledger_surface::driver::{Checked, Fault, Gesture, Input, Scene};
+use glassledger_surface::diff::diff;
+use glassledger_surface::driver::{Checked, Fault, Gesture, Input, Scene, Scroll};
 use glassledger_surface::geometry::Rect;
 use glassledger_surface::secrets::MASK;
-use glassledger_surface::selector;
 use glassledger_surface::text::cut;
+use glassledger_surface::tree::Tree;
+use glassledger_surface::trend::Leak;
 use glassledger_surface::verdict::Measurement;
 
 use super::measure::{Measured, measure};
@@ -22,31 +24,46 @@ use crate::record::blob_address;
 use crate::session::{Session, Turn};
 
 const SETTLE_MS: u64 = 3000;
+/// Different actions whose repetitions are followed for leaks.
+const TRENDS: usize = 64;
 /// UTF-16 units of typed text that an intent holds.
 const RECORDED_UNITS: usize = 4096;
 
 pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Result<Reply, Error> {
     let started = Instant::now();
-    selector::validate(&asked.selector)?;
-    let gesture = gesture::from_arguments(asked)?;
+    let selector = gesture::validate(asked)?;
+    let stored = gesture::stored_secret(&context.home, asked)?;
+    let gesture = gesture::from_arguments(&context.home, asked, stored.as_ref())?;
     let settle = arguments::wait("settleMs", asked.settle_ms, SETTLE_MS)?;
     let session = turn.attached()?;
-    if let Gesture::Type { text, secret: true, .. } = &gesture {
+    if let Some(Gesture::Type { text, secret: true, .. }) = &gesture {
         session.secrets.add(text);
     }
 
     let tree = session.driver.read().await?;
-    let target = resolve::one(session, &tree, &asked.selector, Code::ActFailed).await?;
+    let target = resolve::one(session, &tree, &selector, Code::ActFailed).await?;
+    let gesture = match gesture {
+        Some(gesture) => gesture,
+        None => gesture::aim(session, &tree, asked).await?,
+    };
     gesture::fits(&gesture, &target)?;
-    let input =
-        Input { operation_id: id::new_operation_id(), target, gesture, force: false, expect_requests: Vec::new() };
+    let (force, expect_requests) = (asked.force == Some(true), asked.expect_requests.clone().unwrap_or_default());
+    let input = Input { operation_id: id::new_operation_id(), target, gesture, force, expect_requests };
     let checked = session.driver.check(&input).await?;
+    if let Some(origin) = stored.and_then(|secret| secret.origin).filter(|origin| *origin != checked.origin) {
+        return Err(Error::new(
+            Code::ActFailed,
+            format!("this secret is for {origin}, and the field belongs to {}", checked.origin),
+        )
+        .with_remedy("Go to the site that the secret was stored for."));
+    }
     let intent = Intent {
         operation_id: input.operation_id.clone(),
-        url: tree.url,
+        url: tree.url.clone(),
         action: asked.action,
-        input: recorded_input(session, &input.gesture, checked),
-        selector: resolve::masked(&asked.selector, &session.secrets),
+        input: recorded_input(session, &input.gesture, &checked),
+        secret_ref: asked.secret_ref.clone(),
+        selector: resolve::masked(&selector, &session.secrets),
         target: input.target.target(),
         submit: asked.submit.unwrap_or_default(),
         force: input.force,
@@ -55,17 +72,19 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
     context.record(What::Intent(intent.clone())).await?;
     context.open_intent.get_or_init(|| input.operation_id.clone());
 
-    let done = carry_out(session, &input, settle).await;
+    let done = carry_out(session, &tree, &input, settle).await;
     session.driver.finish().await;
-    let (before, hidden, measured) = done?;
+    let (before, hidden, mut measured) = done?;
+    if let Some(after) = &measured.after {
+        let repeated = format!("{} {}", intent.action, intent.target);
+        measured.measurement.degradation = leak(session, repeated, after.tree.count()).await;
+    }
     let pack = pack::of_action(&intent, &before, &measured, started.elapsed());
 
     let mut blobs = Vec::new();
-    let scenes = [store(session, Some(&before), hidden, &mut blobs), {
-        let hidden = secret_boxes(session).await;
-        store(session, measured.after.as_ref(), hidden, &mut blobs)
-    }];
-    let [before_cited, after] = scenes;
+    let before_cited = store(session, Some(&before), hidden, &mut blobs);
+    let hidden = secret_boxes(session).await;
+    let after = store(session, measured.after.as_ref(), hidden, &mut blobs);
     let Measurement { activity, changes, change_count, fault, .. } = measured.measurement;
     let (effects, pending, change_count) = (activity.effects, activity.pending, change_count as u64);
     let result = ActResult { pack: pack.clone(), changes, change_count, effects, pending, before: before_cited, after };
@@ -76,7 +95,7 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
 }
 
 /// What was entered, as the ledger may hold it. Whatever goes into a secret field is a secret from here on.
-fn recorded_input(session: &Session, gesture: &Gesture, checked: Checked) -> Option<String> {
+fn recorded_input(session: &Session, gesture: &Gesture, checked: &Checked) -> Option<String> {
     let entered = match gesture {
         Gesture::Type { text, secret, .. } if *secret || checked.secret => {
             session.secrets.add(text);
@@ -86,6 +105,9 @@ fn recorded_input(session: &Session, gesture: &Gesture, checked: Checked) -> Opt
             MASK
         }
         Gesture::Type { text, .. } | Gesture::Key(text) | Gesture::Select(text) => text,
+        Gesture::Drag(goal) | Gesture::Scroll(Scroll::To(goal)) => &format!("to {}", goal.target()),
+        Gesture::Scroll(Scroll::By { x, y }) => &format!("by {x}, {y}"),
+        Gesture::Upload(files) => &files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join("\n"),
         _ => return None,
     };
     Some(cut(&session.secrets.mask(entered), RECORDED_UNITS))
@@ -94,6 +116,7 @@ fn recorded_input(session: &Session, gesture: &Gesture, checked: Checked) -> Opt
 /// The scene before the input, where it showed secrets, and what followed. An error means that no input took effect.
 async fn carry_out(
     session: &mut Session,
+    at_rest: &Tree,
     input: &Input,
     settle: Duration,
 ) -> Result<(Scene, Option<Vec<Rect>>, Measured), Error> {
@@ -101,7 +124,7 @@ async fn carry_out(
     let hidden = secret_boxes(session).await;
     let driver = &mut *session.driver;
     let measured = match driver.perform(input).await {
-        Ok(()) => measure(driver, &before, Instant::now() + settle).await,
+        Ok(()) => measure(driver, &before, &diff(at_rest, &before.tree), Instant::now() + settle).await,
         Err(fault) => Err(fault),
     };
     let measured = match measured {
@@ -110,6 +133,19 @@ async fn carry_out(
         Err(fault) => Measured::cut_short(driver, fault).await,
     };
     Ok((before, hidden, measured))
+}
+
+/// Samples the target's resources after one more repetition of an action.
+async fn leak(session: &mut Session, repeated: String, nodes: usize) -> Option<Leak> {
+    if session.trends.len() >= TRENDS && !session.trends.contains_key(&repeated) {
+        session.trends.clear();
+    }
+    let trend = session.trends.entry(repeated).or_default();
+    let sample = session.driver.resources(trend.wants_sample(Instant::now())?).await.ok()?;
+    if !trend.add(Instant::now(), sample, nodes) {
+        return None;
+    }
+    trend.confirm(Instant::now(), session.driver.resources(true).await.ok()?, nodes)
 }
 
 /// `None` if no image is to be kept, or if it is not known what it would reveal.

@@ -11,10 +11,15 @@ pub(crate) fn bad(message: impl Into<String>) -> Error {
     Error::new(Code::BadParams, message)
 }
 
-pub(crate) fn session_name(name: &str) -> Result<(), Error> {
+/// The name of a session, a login or a secret.
+pub(crate) fn name(of: &str, name: &str) -> Result<(), Error> {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
     let valid = (1..=64).contains(&name.len()) && name.bytes().all(allowed);
-    if valid { Ok(()) } else { Err(bad("a session's name is 1 to 64 letters, digits, dots, dashes and underscores")) }
+    if valid {
+        Ok(())
+    } else {
+        Err(bad(format!("a {of}'s name is 1 to 64 letters, digits, dots, dashes and underscores")))
+    }
 }
 
 pub(crate) fn dimension(label: Option<&str>) -> Result<(), Error> {

@@ -1,9 +1,10 @@
 //! Opening, moving, resizing and closing a session's page.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glassledger_chromium::{LateError, Options, parse_url};
-use glassledger_schemas::command::{self, Attach, Goto, SessionOp};
+use glassledger_schemas::command::{self, Attach, BeginLogin, Goto, SessionOp, Stored};
 use glassledger_schemas::event::What;
 use glassledger_schemas::reply::{Loaded, SessionInfo};
 use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
@@ -13,21 +14,46 @@ use glassledger_surface::secrets::Secrets;
 use super::Context;
 use super::arguments::{self, bad};
 use crate::session::{Session, Turn};
+use crate::vault::Shelf;
 
 pub(crate) async fn attach(context: &Context, turn: &mut Turn, asked: &Attach) -> Result<Reply, Error> {
+    open(context, turn, asked, BTreeMap::new()).await.map(Reply::Loaded)
+}
+
+pub(crate) async fn begin_login(context: &Context, turn: &mut Turn, asked: &BeginLogin) -> Result<Reply, Error> {
+    let visible = Attach { url: Some(asked.url.clone()), headed: Some(true), ..Attach::default() };
+    open(context, turn, &visible, asked.display.clone()).await.map(Reply::Loaded)
+}
+
+async fn open(
+    context: &Context,
+    turn: &mut Turn,
+    asked: &Attach,
+    display: BTreeMap<String, String>,
+) -> Result<Loaded, Error> {
     let url = match (&asked.url, asked.bundle_id.is_some(), asked.pid.is_some()) {
         (Some(url), false, false) => parse_url(url, None, context.home.path())?,
         (None, true, false) | (None, false, true) => {
             return Err(Error::new(Code::AppNotFound, "this version drives web pages only"));
         }
-        _ => return Err(bad("give exactly one of `url`, `bundleId` and `pid`")),
+        _ => return Err(bad("give the `url` of a page, and no `bundleId` or `pid`")),
     };
     let (viewport, headed) = (arguments::viewport(asked.viewport)?, asked.headed.unwrap_or_default());
+    let device_scale = arguments::within("deviceScaleFactor", asked.device_scale_factor.unwrap_or(1.0), 1.0..=4.0)?;
+    // Each density needs a browser of its own, so there are few of them.
+    let device_scale = (device_scale * 4.0).round() / 4.0;
+    arguments::within(
+        "the view's width and height in device pixels",
+        f64::from(viewport.width.max(viewport.height)) * device_scale,
+        0.0..=10_000.0,
+    )?;
+    let login = asked.login.as_ref().map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?;
     turn.reserve()?;
     let secrets = Arc::new(Secrets::default());
     let options = Options {
         viewport,
-        device_scale: 1.0,
+        device_scale,
+        display,
         color_scheme: asked.color_scheme,
         headed,
         secrets: secrets.clone(),
@@ -36,10 +62,20 @@ pub(crate) async fn attach(context: &Context, turn: &mut Turn, asked: &Attach) -
     };
     // The page that the session has stays until the new one has loaded, so a mistyped URL loses nothing.
     let mut driver = context.browsers.open(options).await?;
-    let arrival = if url.scheme() == "about" { Arrival::default() } else { driver.navigate(url.as_str()).await? };
+    if let Some(login) = &login {
+        driver.import_login(login).await?;
+    }
+    let arrival = if url.scheme() == "about" { Ok(Arrival::default()) } else { driver.navigate(url.as_str()).await };
+    let arrival = arrival.map_err(Error::from).map_err(|mut error| {
+        error.message.extend(
+            turn.session.as_ref().map(|kept| format!("; the session still shows {}", kept.driver.status().url)),
+        );
+        error
+    })?;
     let keep_images = asked.keep_images.unwrap_or_default();
     let (url, title) = (driver.status().url, arrival.title.clone());
-    let ledger = context.record(What::Attach { url, title, viewport, headed, keep_images, login: None }).await?;
+    let ledger =
+        context.record(What::Attach { url, title, viewport, headed, keep_images, login: asked.login.clone() }).await?;
     let client = context.actor.client.clone();
     let info = SessionInfo {
         name: turn.name.clone(),
@@ -64,13 +100,15 @@ pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Re
     let session = turn.attached()?;
     let arrival = session.driver.navigate(&asked.url).await?;
     session.last_action = None;
+    session.trends.clear();
     let ledger = context.record(What::Goto { url: session.driver.status().url, title: arrival.title.clone() }).await?;
-    Ok(loaded(session, arrival, ledger))
+    Ok(Reply::Loaded(loaded(session, arrival, ledger)))
 }
 
-fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival, ledger: LedgerRef) -> Reply {
+fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival, ledger: LedgerRef) -> Loaded {
     let now = session.driver.status();
-    Reply::Loaded(Loaded {
+    Loaded {
+        dialog: now.dialog(),
         session: session.info.name.clone(),
         pid: now.pid,
         app_name: title,
@@ -79,9 +117,8 @@ fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival
         settled: pending.is_empty(),
         pending,
         errors,
-        dialog: now.dialog,
         ledger,
-    })
+    }
 }
 
 pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::Session) -> Result<Reply, Error> {
@@ -93,10 +130,7 @@ pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::
         SessionOp::Open => {
             let command::Session { viewport, color_scheme, headed, .. } = *asked;
             let blank = Attach { url: Some("about:blank".into()), viewport, color_scheme, headed, ..Attach::default() };
-            let Reply::Loaded(opened) = attach(context, turn, &blank).await? else {
-                return Err(Error::new(Code::Internal, "no page was opened"));
-            };
-            Some(opened.ledger)
+            Some(open(context, turn, &blank, BTreeMap::new()).await?.ledger)
         }
         SessionOp::Resize => {
             let viewport = arguments::viewport(Some(asked.viewport.ok_or_else(|| bad("resize needs `viewport`"))?))?;

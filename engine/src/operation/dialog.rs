@@ -19,13 +19,13 @@ const SETTLE: Duration = Duration::from_secs(3);
 pub(crate) async fn answer(context: &Context, turn: &mut Turn, asked: &Dialog) -> Result<Reply, Error> {
     let text = asked.text.as_deref().map(|text| arguments::text("text", text)).transpose()?;
     let session = turn.attached()?;
-    let dialog = session.driver.status().dialog.ok_or_else(|| Error::new(Code::NoDialog, "no dialog is open"))?;
+    let dialog = session.driver.status().dialog().ok_or_else(|| Error::new(Code::NoDialog, "no dialog is open"))?;
     context.record(What::Dialog { action: asked.action, dialog: dialog.clone() }).await?;
 
     let (driver, deadline) = (&mut *session.driver, Instant::now() + SETTLE);
     driver.answer(asked.action == DialogAction::Accept, text).await?;
     let measured = match &session.interrupted {
-        Some((_, before)) => measure(driver, before, deadline).await.map(|measured| measured.measurement),
+        Some((_, before)) => measure(driver, before, &[], deadline).await.map(|measured| measured.measurement),
         None => driver.settle(deadline).await.map(|(_, activity)| Measurement { activity, ..Measurement::default() }),
     };
     let Measurement { activity, mut changes, fault, .. } = match measured {
@@ -34,7 +34,7 @@ pub(crate) async fn answer(context: &Context, turn: &mut Turn, asked: &Dialog) -
     };
     driver.finish().await;
     let (status, mut effects) = (driver.status(), activity.effects);
-    effects.dialog = status.dialog;
+    effects.dialog = status.dialog();
 
     let result = What::DialogResult { changes: changes.clone(), effects: effects.clone(), pending: activity.pending };
     let ledger = context.record(result).await?;

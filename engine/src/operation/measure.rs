@@ -39,11 +39,17 @@ impl Measured {
     }
 }
 
-pub(super) async fn measure(driver: &mut dyn Driver, before: &Scene, deadline: Instant) -> Result<Measured, Fault> {
+/// `approach` is what hovering or focusing the target had changed by the time of `before`.
+pub(super) async fn measure(
+    driver: &mut dyn Driver,
+    before: &Scene,
+    approach: &[Difference],
+    deadline: Instant,
+) -> Result<Measured, Fault> {
     let mut graced = false;
     loop {
         let (after, activity) = driver.settle(deadline).await?;
-        let measured = weigh(driver, before, after, activity).await?;
+        let measured = weigh(driver, before, approach, after, activity).await?;
         match further_wait(&measured.measurement, &mut graced, deadline) {
             Some(until) => driver.linger(until).await?,
             None => return Ok(measured),
@@ -76,11 +82,18 @@ async fn compare(before: &Option<Arc<Image>>, after: &Option<Arc<Image>>) -> Opt
     tokio::task::spawn_blocking(move || before.compare(&after)).await.ok()?
 }
 
-async fn weigh(driver: &mut dyn Driver, before: &Scene, after: Scene, activity: Activity) -> Result<Measured, Fault> {
+async fn weigh(
+    driver: &mut dyn Driver,
+    before: &Scene,
+    approach: &[Difference],
+    after: Scene,
+    activity: Activity,
+) -> Result<Measured, Fault> {
     let differences = diff(&before.tree, &after.tree);
     let suspects = suspects(&differences);
     let (traces, mut changed) = tokio::join!(driver.trace(&suspects), compare(&before.image, &after.image));
     let mut sifted = Sifted::new(differences, &traces?, &activity);
+    sifted.discount_approach(approach);
     if activity.focus == FocusMove::Directed {
         focus_move(&before.tree, &after.tree).into_iter().for_each(|moved| sifted.add_effect(moved));
     }
@@ -121,6 +134,7 @@ async fn weigh(driver: &mut dyn Driver, before: &Scene, after: Scene, activity: 
     measurement.undrawn =
         changed.is_some_and(|changed| paint::undrawn(&changed, &boxes, &activity.paint)) && !activity.ran_out;
     measurement.drawn = drawn;
+    measurement.pixel_ratio = pixels.as_ref().map_or(0.0, Changed::ratio);
     measurement.changes = sifted.effects().take(EVENT_CHANGES).map(Difference::to_change).collect();
     measurement.change_count = sifted.effects().count();
     measurement.doubtful = sifted.doubtful().next().map(Difference::to_change);

@@ -10,6 +10,8 @@ mod measure;
 pub(crate) mod observe;
 mod pack;
 mod resolve;
+pub(crate) mod vault;
+pub(crate) mod wait;
 
 use std::sync::{Arc, OnceLock};
 

@@ -84,7 +84,7 @@ fn breaker(measurement: &Measurement) -> CircuitBreaker {
         (Some(Fault::Died), _) => (2, "process-exited".to_owned()),
         (Some(Fault::Hung), _) => (2, "ax-ping-timeout".to_owned()),
         (Some(Fault::Dialog(_)), _) => (1, "ax-after-capture-failed: a dialog froze the page".to_owned()),
-        (None, Some(degradation)) => (1, format!("degradation|{degradation}")),
+        (None, Some(leak)) => (1, leak.breaker_reason()),
         (None, None) if measurement.drawn.is_none() => (1, "pixel-capture-failed".to_owned()),
         (None, None) => return CircuitBreaker::default(),
     };

@@ -58,6 +58,12 @@ impl Difference {
         }
     }
 
+    /// Whether this is a change to what a user enters or chooses in a form.
+    pub fn is_entry(&self) -> bool {
+        let entered = |name| matches!(name, "checked" | "selected") || (name == "value" && self.node.has_input_value());
+        self.field.as_ref().is_some_and(|field| entered(field.name))
+    }
+
     /// Whether this is the coming or going of a box that says nothing, such as a ripple or a portal's root.
     pub fn is_hollow(&self) -> bool {
         let hollow = |node: &Arc<Node>| node.facts.role == "generic" && node.label().is_none();
@@ -140,7 +146,9 @@ fn field_changes(old: &Node, new: &Node) -> Vec<FieldChange> {
         .map(|((name, before), (_, after))| change(name, before, after))
         .collect();
     if changes.is_empty() && old.concealed != new.concealed {
-        changes.push(change("value", old.facts.value.as_deref(), new.facts.value.as_deref()));
+        let (name, masked) =
+            if new.facts.value.is_some() { ("value", &new.facts.value) } else { ("title", &new.facts.title) };
+        changes.push(change(name, masked.as_deref(), masked.as_deref()));
     }
     changes
 }

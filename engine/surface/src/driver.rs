@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use glassledger_schemas::command::Viewport;
 use glassledger_schemas::measure::{Effects, OpenDialog, PageError};
 use glassledger_schemas::pack::{SourceLine, StateDiff};
-use glassledger_schemas::reply::Facts;
+use glassledger_schemas::reply::{Facts, ProbeRow};
 use glassledger_schemas::{Code, Error};
 
 use crate::geometry::Rect;
@@ -35,6 +35,13 @@ pub trait Driver: Send + Sync {
     /// Unmasked details of a node, or `None` if it no longer exists.
     async fn inspect(&mut self, reference: &str) -> Result<Option<Inspection>, Fault>;
     async fn capture(&mut self) -> Result<Arc<Image>, Fault>;
+    /// Whether the interface has loaded, and has no part that still waits for its code.
+    async fn is_hydrated(&mut self) -> Result<bool, Fault>;
+    async fn probes(&mut self) -> Result<Vec<ProbeRow>, Fault>;
+    /// Whatever keeps the user signed in, in a form of the driver's own. It is not masked.
+    async fn export_login(&mut self) -> Result<Vec<u8>, Fault>;
+    /// Takes such a login back, before the first `navigate`.
+    async fn import_login(&mut self, login: &[u8]) -> Result<(), Fault>;
     /// Where secrets show in a capture.
     async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault>;
 
@@ -102,7 +109,17 @@ impl From<Fault> for Error {
 pub struct Status {
     pub pid: u32,
     pub url: String,
-    pub dialog: Option<OpenDialog>,
+    /// What keeps the target from being asked anything.
+    pub fault: Option<Fault>,
+}
+
+impl Status {
+    pub fn dialog(&self) -> Option<OpenDialog> {
+        match &self.fault {
+            Some(Fault::Dialog(dialog)) => Some(dialog.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// The result of loading a page.
@@ -151,20 +168,29 @@ pub enum Gesture {
         submit: bool,
     },
     Select(String),
-    Scroll {
-        x: f64,
-        y: f64,
-    },
+    Scroll(Scroll),
     Drag(Arc<Node>),
     Upload(Vec<PathBuf>),
 }
 
+#[derive(Debug, Clone)]
+pub enum Scroll {
+    By {
+        x: f64,
+        y: f64,
+    },
+    /// Down by what is in view of the target.
+    Page,
+    To(Arc<Node>),
+}
+
 /// What `check` learned of the target.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Checked {
     /// Whatever is typed into it is a secret.
     pub secret: bool,
-    pub takes_text: bool,
+    /// The origin of the target's document.
+    pub origin: String,
 }
 
 /// The tree and the pixels at one moment.
@@ -202,6 +228,10 @@ pub struct Activity {
     pub looping: bool,
     /// The action replaced the document or closed its window.
     pub new_document: bool,
+    /// That document is the same page again.
+    pub reloaded: bool,
+    /// Errors that the action's code caught and logged, as frameworks do with a handler's.
+    pub logged_errors: Vec<PageError>,
     /// Uncaught errors of a document that the action loaded.
     pub load_errors: Vec<PageError>,
     /// Reasons why the action cannot pass, whatever changed.
@@ -228,6 +258,8 @@ pub enum Entry {
     Altered(String),
     /// It is empty, or as it was before.
     Lost,
+    /// A list of the app's own was used, which cannot be read back. Opening and closing it repaints in any case.
+    Unread,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -295,6 +327,8 @@ pub enum Origin {
     Indirect,
     /// The action wrote to it, and it may also be changing by itself.
     Contested,
+    /// The action loaded the same page again, having written or sent nothing that could alter it.
+    Reload,
     /// Work whose cause was lost.
     Unknown,
     /// A loop that was already running, and had left it alone until now.
@@ -303,9 +337,9 @@ pub enum Origin {
     Other,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Resources {
     pub memory_bytes: u64,
-    /// Objects that the interface no longer shows but still holds.
+    /// Nodes and listeners, whether shown or not.
     pub handles: u64,
 }

@@ -13,5 +13,6 @@ pub mod selector;
 pub mod sift;
 pub mod text;
 pub mod tree;
+pub mod trend;
 pub mod verdict;
 pub mod view;

@@ -1,6 +1,6 @@
 //! Telling what the action drew from everything else that changed the pixels.
 
-use crate::driver::{Activity, Paint};
+use crate::driver::{Activity, Entry, Paint};
 use crate::geometry::Rect;
 use crate::pixels::Changed;
 
@@ -29,7 +29,10 @@ pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn
     let paint = &activity.paint;
     let wrote = !paint.by_action.is_empty();
     // Hover and focus start afresh in a new document, so its pixels say nothing that its tree does not.
-    if activity.new_document || (!wrote && !activity.own_handler && activity.delegates.is_empty()) {
+    if activity.new_document
+        || activity.entry == Some(Entry::Unread)
+        || (!wrote && !activity.own_handler && activity.delegates.is_empty())
+    {
         return Drawn::Nothing;
     }
     let left = unexplained(changed, paint, restless);

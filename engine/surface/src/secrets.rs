@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock};
 /// What stands in for a secret.
 pub const MASK: &str = "[masked]";
 /// A shorter secret is masked only where it is the whole text, since it would be found inside most words.
-const SHORTEST_EMBEDDED: usize = 4;
+pub const SHORTEST_EMBEDDED: usize = 4;
 
 /// The secrets of one session, in each spelling that a page commonly gives them.
 #[derive(Default)]

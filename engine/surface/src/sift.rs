@@ -1,6 +1,6 @@
 //! Telling the action's changes to the tree from everything else.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use glassledger_schemas::measure::ChangeOp;
 
@@ -45,6 +45,9 @@ impl Sifted {
         let items = differences.into_iter().zip(traces).filter_map(|(difference, trace)| {
             let standing = match trace.origin {
                 _ if difference.is_hollow() => return None,
+                // Loading a page again empties its fields, whatever the action did.
+                _ if activity.reloaded && difference.is_entry() => return None,
+                Origin::Reload => Standing::Doubtful,
                 Origin::Action => Standing::Effect,
                 Origin::Indirect => Standing::UnlessFocus,
                 Origin::Contested => Standing::UnlessRestless,
@@ -57,6 +60,27 @@ impl Sifted {
             Some(Item { difference, standing, visible_box })
         });
         Self(items.collect())
+    }
+
+    /// Drops what only takes back `approach`, the changes of hovering or focusing: a tooltip that the press dismisses.
+    pub fn discount_approach(&mut self, approach: &[Difference]) {
+        let earlier: HashMap<_, _> = approach
+            .iter()
+            .map(|one| ((&one.node.reference, one.field.as_ref().map(|field| field.name)), one))
+            .collect();
+        self.0.retain(|Item { difference, .. }| {
+            let reference = difference.earlier.as_ref().unwrap_or(&difference.node.reference);
+            let undone = earlier.get(&(reference, difference.field.as_ref().map(|field| field.name))).is_some_and(
+                |first| match (&first.field, &difference.field) {
+                    (Some(first), Some(second)) => first.before == second.after,
+                    _ => matches!(
+                        (first.op, difference.op),
+                        (ChangeOp::Added, ChangeOp::Removed) | (ChangeOp::Removed, ChangeOp::Added)
+                    ),
+                },
+            );
+            !undone
+        });
     }
 
     /// Adds a difference that is known to be the action's and need not be drawn.

@@ -30,9 +30,32 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// Whether two URLs name the same place. A bare `#` or `?` at the end names no other.
-pub fn same_place(one: &str, other: &str) -> bool {
-    one.trim_end_matches(['#', '?']) == other.trim_end_matches(['#', '?'])
+/// Whether a URL matches a pattern: a path from `/` up to a segment's end, a glob over the whole, or any part.
+pub fn url_matches(pattern: &str, url: &str) -> bool {
+    let path = url::Url::parse(url).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
+    match (pattern.starts_with('/'), pattern.contains('*')) {
+        (true, true) => glob(pattern, &path),
+        (false, true) => glob(pattern, url),
+        (true, false) => {
+            let ends = |rest: &str| {
+                rest.is_empty()
+                    || rest.starts_with(['?', '#'])
+                    || (pattern != "/" && (rest.starts_with('/') || pattern.ends_with('/')))
+            };
+            path.strip_prefix(pattern).is_some_and(ends)
+        }
+        (false, false) => url.contains(pattern),
+    }
+}
+
+/// Whether going from one URL to another leads nowhere. A bare `?`, and the fragments of placeholder links, name no place.
+pub fn same_place(from: &str, to: &str) -> bool {
+    fn split(url: &str) -> (&str, &str) {
+        let (page, fragment) = url.split_once('#').unwrap_or((url, ""));
+        (page.trim_end_matches('?'), fragment)
+    }
+    let ((page, fragment), (new_page, new_fragment)) = (split(from), split(to));
+    page == new_page && (fragment == new_fragment || (to.contains('#') && matches!(new_fragment, "" | "!" | "0")))
 }
 
 #[cfg(test)]
@@ -44,6 +67,21 @@ mod tests {
         assert_eq!(cut("李李李", 3), "李李李");
         assert_eq!(cut("a😀😀", 4), "a😀…");
         assert_eq!(cut("a😀😀", 3), "a…");
+    }
+
+    #[test]
+    fn a_path_matches_up_to_the_end_of_a_segment() {
+        let url = "http://localhost/planner/week?day=2";
+        for (pattern, matches) in [
+            ("/planner", true),
+            ("/plan", false),
+            ("/", false),
+            ("day=2", true),
+            ("*/week?*", true),
+            ("/*/month*", false),
+        ] {
+            assert_eq!(url_matches(pattern, url), matches, "{pattern}");
+        }
     }
 
     #[test]

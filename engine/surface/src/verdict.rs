@@ -10,6 +10,7 @@ use glassledger_schemas::pack::{Class, Diagnosis, Report};
 use crate::driver::{Activity, Entry, Fault};
 use crate::paint::Drawn;
 use crate::text::cut;
+use crate::trend::Leak;
 
 /// UTF-16 units in a verdict's one-sentence reason.
 const REASON_UNITS: usize = 300;
@@ -27,12 +28,14 @@ pub struct Measurement {
     pub doubtful: Option<Change>,
     /// `None` if the pixels were not compared.
     pub drawn: Option<Drawn>,
+    /// The share of the pixels that is put down to the action.
+    pub pixel_ratio: f64,
     /// A changed node can be seen, and nothing was drawn.
     pub undrawn: bool,
     /// Parts of the interface that could not be read.
     pub gaps: Vec<String>,
     /// A sustained rise in the target's resources.
-    pub degradation: Option<String>,
+    pub degradation: Option<Leak>,
 }
 
 impl Measurement {
@@ -67,7 +70,18 @@ impl Measurement {
 
     /// The first thing that happened and may or may not be the action's.
     fn doubt(&self) -> Option<String> {
-        let change = || self.doubtful.as_ref().map(|change| format!("{change}, but other work also touches it"));
+        let change = || {
+            self.doubtful.as_ref().map(|change| {
+                format!(
+                    "{change}, which {}",
+                    if self.activity.reloaded {
+                        "may come from merely reloading the page"
+                    } else {
+                        "other work also touches"
+                    }
+                )
+            })
+        };
         let paint = || (self.drawn == Some(Drawn::Unsure)).then(|| "pixels changed where other work also draws".into());
         self.activity.doubts.first().cloned().or_else(change).or_else(paint)
     }
@@ -141,6 +155,13 @@ fn failure(measured: &Measurement, view: Option<&str>) -> Option<Finding> {
             format!("Fix the error in {place}: {}", error.message),
         );
     }
+    if let Some(error) = activity.logged_errors.first().filter(|_| view.is_none()) {
+        return found(
+            Class::T4,
+            format!("nothing changed, and an error was caught and logged: {error}"),
+            format!("Fix the error: {error}"),
+        );
+    }
     if activity.entry == Some(Entry::Lost) {
         let next = format!("Check that {} stores the new value and does not reset the field.", measured.handler());
         return found(Class::T4, "the field did not keep what was entered", next);
@@ -202,6 +223,10 @@ fn uncertainty(measured: &Measurement, view: Option<&str>) -> Option<Finding> {
             format!("the page that the action loaded raised an error: {error}"),
             "Fix that page, then act again.",
         );
+    }
+    if let Some(error) = activity.logged_errors.first() {
+        let next = "Frameworks catch and log what a handler throws. Fix the error, or assert that it was handled.";
+        return unsure(format!("the view changed, but an error was caught and logged: {error}"), next);
     }
     if let Some(spoiler) = activity.spoilers.first() {
         return unsure(spoiler.clone(), "Observe the page, and assert the state that you expect.");
@@ -292,11 +317,11 @@ fn evidence(measured: &Measurement) -> String {
         (!items.is_empty()).then(|| format!("{name}: {}", shown.join(", ")))
     }
     let Activity { effects, delegates, pending, .. } = &measured.activity;
-    let pixels = match measured.drawn {
-        None => "not measured",
-        Some(Drawn::Nothing) => "none by the action",
-        Some(Drawn::Unsure) => "changed, cause unknown",
-        Some(Drawn::OnTarget | Drawn::Elsewhere) => "changed",
+    let pixels = match (measured.drawn, measured.pixel_ratio) {
+        (None, _) => "not measured".to_owned(),
+        (Some(Drawn::Unsure), _) => "changed, cause unknown".to_owned(),
+        (_, 0.0) => "none by the action".to_owned(),
+        (_, ratio) => format!("{:.3}% changed", ratio * 100.0),
     };
     let no_changes = if measured.fault.is_some() { "tree: not measured" } else { "changes: none by the action" };
     let parts = [

@@ -25,6 +25,8 @@ export const THEIRS = AMBIENT | LOOP;
 export const LOAD = "load";
 /** Timers deeper than this below loading or an unknown cause are the page's own loop. */
 const STRAY_HOPS = 3;
+/** A loop of the action's that has changed nothing for this long, such as a focus trap's, is like a long timer. */
+const DORMANT_MS = 300;
 
 /** @typedef {{kind: number, operation: string, hops: number}} Cause */
 
@@ -56,6 +58,7 @@ function createFlow() {
     /** Hooked callbacks on the stack. */ depth: 0,
     /** Tasks of any cause, and of the watched operation. */ ticks: 0, stirs: 0,
     followsUnknown: true,
+    /** When the action last wrote to anything, or ran outside a loop. */ progressAt: 0,
     /** When background work, and a loop, last ran. */ ambientAt: -Infinity, loopAt: -Infinity,
     /** @type {Set<() => void>} Called before the cause changes, to charge what happened so far to it. */
     flushers: new Set(),
@@ -99,6 +102,11 @@ export function isFollowed(cause) {
   return (kindOf(cause) & (flow.followsUnknown ? OURS | UNKNOWN : OURS)) !== 0;
 }
 
+/** @param {Cause} cause */
+export function isDormant(cause) {
+  return cause.hops > STRAY_HOPS && now() - flow.progressAt > DORMANT_MS;
+}
+
 /**
  * Whether this cause is, or may be, the operation's.
  * @param {Cause} cause
@@ -123,8 +131,8 @@ export function causeNow(kind) {
  */
 export function heirOf(cause, repeats) {
   if (kindOf(cause) & THEIRS) return loop;
-  if (cause.kind !== UNKNOWN && cause.operation !== LOAD) return cause;
-  return repeats || cause.hops >= STRAY_HOPS ? loop : { ...cause, hops: cause.hops + 1 };
+  const stray = cause.kind === UNKNOWN || cause.operation === LOAD;
+  return stray && (repeats || cause.hops >= STRAY_HOPS) ? loop : { ...cause, hops: cause.hops + 1 };
 }
 
 /** @param {Cause} cause */
@@ -148,7 +156,8 @@ function tag(cause) {
  */
 export function enter(cause) {
   const kind = kindOf(cause);
-  const followed = isFollowed(cause);
+  const followed = isFollowed(cause) && !isDormant(cause);
+  if (kind & OURS && cause.hops <= STRAY_HOPS) flow.progressAt = now();
   flow.ticks++;
   if (followed) flow.stirs++;
   if (kind & THEIRS) flow.ambientAt = now();

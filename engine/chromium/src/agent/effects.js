@@ -4,7 +4,7 @@ import { ACTION, LOAD, OURS, UNKNOWN, flow, kindOf, nest } from "./cause.js";
 import { isElement, sketch } from "./dom.js";
 import { after, apply, globals, hook, hookAccessor, listen, now, prototypeOf } from "./natives.js";
 import { owners, scrolling } from "./scheduling.js";
-import { touch, touchFact } from "./touches.js";
+import { touch, touchFact, touched } from "./touches.js";
 import { SHORT_MS, startWork } from "./work.js";
 
 export const effects = {
@@ -14,6 +14,7 @@ export const effects = {
   /** @type {WeakSet<object>} Elements that the action's code focused. */ focused: new WeakSet(),
   /** @type {WeakSet<object>} Scrollers that other work moved. */ scrolledByOthers: new WeakSet(),
   /** Other work scrolled something, and the scroller is not known. */ othersScrolled: false,
+  storage: 0,
 };
 /** @type {WeakMap<Element, [number, number]>} */
 const positions = new WeakMap();
@@ -26,6 +27,7 @@ export function clearEffects() {
     focused: new WeakSet(),
     scrolledByOthers: new WeakSet(),
     othersScrolled: false,
+    storage: storageStamp(),
   });
   scrolling.kinds = 0;
 }
@@ -118,7 +120,9 @@ hook(prototypeOf("GPUCanvasContext"), "getCurrentTexture", drew);
 /** @param {string} place */
 const writesTo = (place) =>
   after(() => {
-    if (kindOf(flow.current) & (OURS | UNKNOWN) && flow.operation !== LOAD) effects.writes.add(place);
+    if (!(kindOf(flow.current) & (OURS | UNKNOWN)) || flow.operation === LOAD) return;
+    if (!effects.writes.size) flow.signal("write");
+    effects.writes.add(place);
   });
 hook(prototypeOf("Storage"), "clear removeItem setItem", writesTo("storage"));
 hook(prototypeOf("IDBObjectStore"), "add clear delete put", writesTo("IndexedDB"));
@@ -133,7 +137,7 @@ hook(prototypeOf("Document"), "execCommand", (original, self, args) =>
 );
 
 /** `storage.key = value` calls nothing that can be hooked, so storage is compared instead. */
-export function storageStamp() {
+function storageStamp() {
   try {
     let stamp = 0;
     for (const text of [localStorage, sessionStorage].flatMap((storage) => Object.entries(storage).flat())) {
@@ -148,6 +152,11 @@ export function storageStamp() {
   }
 }
 
+/** Whether storage has changed since the baseline with nothing but the action running. */
+export function wroteStorage() {
+  return flow.operation !== LOAD && flow.ambientAt <= touched.since && storageStamp() !== effects.storage;
+}
+
 hook(prototypeOf("History"), "back forward go", (original, self, args) => {
   // The browser process carries out a traversal, and reports it without a cause.
   if (kindOf(flow.current) & OURS) flow.signal("traversal");
@@ -156,7 +165,9 @@ hook(prototypeOf("History"), "back forward go", (original, self, args) => {
   return apply(original, self, args);
 });
 
-// A download begins in the browser process some time after its link was pressed.
 listen(globals.navigation, "navigate", ({ downloadRequest }) => {
-  if (downloadRequest !== null && kindOf(flow.current) & OURS) flow.signal("download");
+  if (!(kindOf(flow.current) & OURS)) return;
+  // A download begins in the browser process some time after its link was pressed.
+  if (downloadRequest !== null) flow.signal("download");
+  else if (wroteStorage()) flow.signal("write");
 });

@@ -87,7 +87,7 @@ export function liveStamp(element, tag) {
     case "summary":
       return `${expansionOf(element)}`;
     case "option":
-      return `${element.selected}`;
+      return `${element.selected}${element.label}`;
     case "button":
       return element.hasAttribute("popovertarget") ? `${expansionOf(element)}` : "";
     default:

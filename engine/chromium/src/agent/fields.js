@@ -184,6 +184,10 @@ export function startChoice(node, wanted, arrows) {
   return null;
 }
 
+export function startPressedChoice() {
+  entering = { field: null, wanted: "", before: "", read: { kind: "unread" } };
+}
+
 /**
  * @param {string} wanted
  * @param {Node | undefined} within

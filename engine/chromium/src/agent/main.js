@@ -1,10 +1,10 @@
 // What the driver can ask of a document. Nodes are named by id, and every answer is JSON.
 
 import { flow } from "./cause.js";
-import { allRoots, childrenOf, elementOf, encloses, internals, isElement } from "./dom.js";
+import { allRoots, childrenOf, elementOf, encloses, internals, isElement, nearest } from "./dom.js";
 import { effects } from "./effects.js";
 import { input, listenerWatch, watchEvents } from "./events.js";
-import { fileFieldFor, findOption, giveFocus, planChoice, planTyping, readBack, setWidget, startChoice, startTyping, takesText } from "./fields.js";
+import { fileFieldFor, findOption, giveFocus, planChoice, planTyping, readBack, setWidget, startChoice, startPressedChoice, startTyping } from "./fields.js";
 import { holdsSecret, valueOf } from "./facts.js";
 import { muteFocus, putFocusBack, returnFocus, unmuteFocus } from "./focus.js";
 import { boundsOf } from "./geometry.js";
@@ -70,10 +70,11 @@ function renderedText(node) {
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const questions = {
   closedRoots: () => [closedRoots, document.readyState !== "loading"],
-  census() {
-    let nodes = 0;
-    for (const root of allRoots()) for (const walker = document.createTreeWalker(root); walker.nextNode(); ) nodes++;
-    return nodes;
+  hydrated: () => document.readyState === "complete" && !document.querySelector("astro-island[ssr]"),
+  storage: () => (window.origin === "null" ? null : [window.origin, { local: { ...localStorage }, session: { ...sessionStorage } }]),
+  pageLength: (id) => {
+    const scroller = nearest(live(id) ?? null, (up) => up.scrollHeight > up.clientHeight && /auto|scroll/.test(styleOf(up).overflowY));
+    return 0.875 * Math.min(innerHeight, scroller?.clientHeight ?? innerHeight);
   },
   ticks: () => flow.ticks,
   rendered,
@@ -107,7 +108,7 @@ const questions = {
     if (gesture === "select") return planChoice(node, text);
     if (gesture === "press" && element.localName === "option" && element.closest("select")) return planChoice(node, null);
     if (gesture === "upload" && fileFieldFor(node)) return { method: "files" };
-    return { method: "direct", secret: holdsSecret(element), takesText: takesText(element), focused: element.matches(":focus-within") };
+    return { method: "direct", secret: holdsSecret(element), focused: element.matches(":focus-within") };
   }),
   aim: aboutNode(async (node, force, block) => {
     if (block) await bringIntoView(node, block);
@@ -126,6 +127,7 @@ const questions = {
   setWidget,
   readBack,
   findOption: (wanted, within) => {
+    startPressedChoice();
     const option = findOption(wanted, live(within));
     return option && idOf(option);
   },

@@ -1,7 +1,7 @@
 // Who may have drawn where since the baseline.
 
 import { ACTION, INCIDENTAL, OURS, PRESS, THEIRS, UNKNOWN, flow } from "./cause.js";
-import { activeElement, allRoots, elementOf, isElement, nearest } from "./dom.js";
+import { activeElement, allRoots, elementOf, encloses, isElement, nearest } from "./dom.js";
 import { input, motionKinds } from "./events.js";
 import { isPickerOpen } from "./facts.js";
 import { takesText } from "./fields.js";
@@ -26,7 +26,7 @@ const SELF_MOVING =
 const base = {
   /** @type {Set<Animation>} */ animations: new Set(),
   /** @type {Map<Element, Box | null>} Elements in motion, and where they were. */ movers: new Map(),
-  /** @type {Box[]} */ selection: [],
+  /** @type {Box[]} What a press takes away of itself: a selection, and what hovering had brought up. */ fleeting: [],
   /** @type {Box | null} */ target: null,
   /** @type {string} */ extent: "",
   shifts: 0,
@@ -53,7 +53,9 @@ export function isStill() {
   return !runningAnimations().length && !selfMoving().length;
 }
 
+/** Called while the touches are still those of the approach. */
 export function markPaint() {
+  const approached = [...touched.nodes].filter(([node, { placed, fact, style }]) => (placed | fact | style) & INCIDENTAL && !encloses(node, input.target));
   const running = runningAnimations();
   const moving = [...running.map(({ target }) => target), ...recentlyStyled];
   recentlyStyled.clear();
@@ -61,7 +63,7 @@ export function markPaint() {
   Object.assign(base, {
     animations: new Set(running.map(({ animation }) => animation)),
     movers: new Map(moving.slice(0, MOST_BOXES).map((element) => [element, boundsOf(element)])),
-    selection: selectionBoxes(),
+    fleeting: [...selectionBoxes(), ...approached.slice(0, MOST_BOXES).flatMap(([node]) => boundsOf(node) ?? []).map((box) => grown(box, 2 * RING))],
     target: input.target && boundsOf(surfaceOf(input.target)),
     extent: extent(),
     shifts: 0,
@@ -106,7 +108,7 @@ function withinViewport(boxes) {
  */
 export function paintReport(scrolledByOthers) {
   /** @type {(Box | null)[][]} */
-  const [ours, others] = [[], [...base.selection, ...scrolledByOthers.map(boundsOf)]];
+  const [ours, others] = [[], [...base.fleeting, ...scrolledByOthers.map(boundsOf)]];
   let kindsDrawn = 0;
   for (const [node, { placed, fact, style, drawn, text }] of touched.nodes) {
     const kinds = placed | fact | style | drawn | text;

@@ -47,5 +47,5 @@ export function probeReport() {
   const probe = declared();
   if (!probe) return null;
   const { hits, late, before, total } = heard;
-  return { name: String(probe.name ?? document.title), version: String(probe.version ?? "1"), hits, late, before, after: readState(), total };
+  return { name: String(probe.name ?? document.title), version: String(probe.version ?? "1"), hits, late, before, after: readState(), total, since: performance.timeOrigin };
 }

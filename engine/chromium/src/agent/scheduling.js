@@ -26,7 +26,7 @@ function hookScheduler(schedule, cancel, waiting, describe) {
     let cause = heirOf(flow.current, repeats);
     if (cause === loop && delay <= SHORT_MS) flow.loopAt = now();
     const terms = () => (delay > SHORT_MS ? { cause, awaitedUntil: 0, due: now() + delay } : { cause });
-    const work = startWork(label, terms());
+    const work = startWork(label, { ...terms(), scheduled: true });
     /** @this {unknown} @param {unknown[]} given */
     args[0] = function (...given) {
       if (repeats) {

@@ -51,6 +51,7 @@ export function touch(node, how, kind = kindOf(flow.current)) {
   if (!record) touched.nodes.set(node, (record = { placed: 0, refilled: 0, fact: 0, style: 0, drawn: 0, text: 0, below: 0 }));
   record[how] |= kind;
   touched.any |= kind;
+  if (kind & OURS) [flow.progressAt, flow.stirs] = [now(), flow.stirs + 1];
   if (how === "fact" || how === "style" || (how === "placed" && isElement(node))) touched.restyled |= kind;
 }
 

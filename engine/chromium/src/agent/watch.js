@@ -1,9 +1,9 @@
 // One operation in this document, from arming to the report of what it did.
 
-import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, become, causeNow, flow, isFollowed, ownsFlow, unfenced } from "./cause.js";
+import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, become, causeNow, flow, isDormant, isFollowed, ownsFlow, unfenced } from "./cause.js";
 import { relay } from "./channels.js";
 import { elementOf, sketch } from "./dom.js";
-import { clearEffects, effects, scrollMoves, storageStamp } from "./effects.js";
+import { clearEffects, effects, scrollMoves, wroteStorage } from "./effects.js";
 import { endLoading, input } from "./events.js";
 import { endEntry, readBack } from "./fields.js";
 import { focusMove, markFocus, watchRootsAround } from "./focus.js";
@@ -13,7 +13,7 @@ import { animationsByCause, isStill, markPaint, paintReport } from "./paint.js";
 import { markProbe, probeReport } from "./probe.js";
 import { runningAnimations } from "./scheduling.js";
 import { coverAt } from "./target.js";
-import { clearTouches, touch, touched } from "./touches.js";
+import { clearTouches, touch } from "./touches.js";
 import { flushMutations } from "./tree.js";
 import { SHORT_MS, currentWork, expectedRequests } from "./work.js";
 
@@ -24,7 +24,6 @@ const LOAD_WATCH_MS = 5000;
 
 /** @type {Set<Animation>} Running before the driver hovered or focused. */
 let standing = new Set();
-let storageBefore = 0;
 
 /** @param {string} operation "" to stop watching */
 function setOperation(operation) {
@@ -52,6 +51,7 @@ export function arm(operation, gesture, expected, target) {
   if (flow.operation !== operation) setOperation(operation);
   expectedRequests.splice(0, Infinity, ...expected.map((source) => new RegExp(source)));
   Object.assign(input, { gesture, target: target ? elementOf(target) : null, sending: false, missed: "", delivered: false, foreign: false, muted: false });
+  clearTouches();
   standing = new Set(runningAnimations().map(({ animation }) => animation));
   endEntry();
 }
@@ -66,14 +66,13 @@ export function finishApproach() {
 /** @returns {{ticks: number, still: boolean}} what tells whether an earlier capture still holds */
 export function markBaseline() {
   flushMutations();
+  markPaint();
   clearTouches();
   clearEffects();
   clearHandlers();
   markFocus();
-  markPaint();
   markProbe();
   Object.assign(relay, { fromFrame: false, requested: false });
-  storageBefore = storageStamp();
   input.sending = true;
   // Hover rules may restyle anything, and for this gesture that is the point.
   if (input.gesture === "hover" && input.target) touch(input.target, "style", ACTION);
@@ -92,7 +91,10 @@ export function guardPress(node) {
 /** @returns {{label: string, awaited: boolean, due: number, optional: boolean}[]} */
 function outstanding() {
   const time = now();
-  const work = currentWork().filter(({ cause }) => isFollowed(cause)).map(({ label, awaitedUntil, due, optional }) => ({ label, awaited: awaitedUntil > time, due, optional }));
+  const work = currentWork().filter(({ cause }) => isFollowed(cause)).map(({ label, cause, awaitedUntil, due, optional, scheduled }) => {
+    const dormant = scheduled && !due && isDormant(cause);
+    return { label, awaited: awaitedUntil > time && !dormant, due: dormant ? time + SHORT_MS : due, optional };
+  });
   for (const { animation, target, remaining, kinds } of flow.operation === LOAD ? [] : animationsByCause()) {
     const label = `an animation of ${sketch(target).split(' "')[0]}`;
     const endless = !Number.isFinite(remaining);
@@ -158,8 +160,6 @@ export function report() {
   }
   const work = outstanding();
   const scrolls = scrollMoves(input.gesture === "scroll" ? input.target : null);
-  const busy = flow.ambientAt > touched.since;
-  const stored = flow.operation !== LOAD && !busy && storageStamp() !== storageBefore;
   const dues = work.map(({ due }) => due).filter(Boolean);
   return {
     stirs: flow.stirs,
@@ -176,7 +176,7 @@ export function report() {
     relayed: relay.fromFrame,
     handlers: [...handlers.own].map(handlerId),
     delegates: [...handlers.delegates].map(handlerId),
-    writes: [...new Set([...effects.writes, ...(stored ? ["storage"] : [])])],
+    writes: [...new Set([...effects.writes, ...(wroteStorage() ? ["storage"] : [])])],
     doubts: [...effects.doubts],
     scrolled: scrolls.ours,
     entry: readBack(false),

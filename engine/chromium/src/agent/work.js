@@ -12,6 +12,7 @@ export const SHORT_MS = 300;
  * @property {import("./cause.js").Cause} cause
  * @property {number} awaitedUntil it holds up settling until then
  * @property {number} due when a long wait should end, or 0
+ * @property {boolean} scheduled a timer or a frame callback
  * @property {boolean} optional an answer that may never come, which is given up once due
  */
 
@@ -26,7 +27,7 @@ export const expectedRequests = [];
  * @returns {Work | undefined} nothing if the work is not the operation's
  */
 export function startWork(label, terms) {
-  const work = { label, cause: flow.current, awaitedUntil: Infinity, due: 0, optional: false, ...terms };
+  const work = { label, cause: flow.current, awaitedUntil: Infinity, due: 0, optional: false, scheduled: false, ...terms };
   if (!isWatched(work.cause)) return undefined;
   underWay.add(work);
   return work;

@@ -1,8 +1,15 @@
 //! What a door may ask of the bus.
 
+mod vault;
+mod wait;
+
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::vault::{BeginLogin, Stored, Vault};
+pub use self::wait::{Condition, ProbeStatus, Wait};
 use crate::catalogue::commands;
 use crate::event::Actor;
 use crate::selector::{Selector, selector_or_ref};
@@ -29,10 +36,26 @@ commands! {
     "session" Session(Session) MayDestroy,
     "goto" Goto(Goto) Changes,
     "dialog" Dialog(Dialog) MayDestroy,
+    "wait" Wait(Wait) Reads,
+    "probe_status" ProbeStatus(ProbeStatus) Reads,
     "ledger" Ledger(Ledger) Reads,
+    ;
+    "begin_login" BeginLogin(BeginLogin),
+    "vault" Vault(Vault),
 }
 
 impl Command {
+    /// How long the caller has asked the command to wait, which a client adds to its own patience.
+    pub fn wait(&self) -> Duration {
+        let asked = match self {
+            Self::Act(act) => act.settle_ms,
+            Self::AssertElement(assert) => assert.timeout_ms,
+            Self::Wait(wait) => wait.condition.timeout.or(wait.timeout_ms),
+            _ => None,
+        };
+        Duration::from_millis(asked.unwrap_or_default().min(crate::limits::SLEEP_MS))
+    }
+
     /// The label that the caller attached, on the commands that take one.
     pub fn dimension(&self) -> Option<&str> {
         match self {
@@ -62,6 +85,10 @@ pub struct Attach {
     pub color_scheme: Option<ColorScheme>,
     /// Show the browser window.
     pub headed: Option<bool>,
+    /// Device pixels per CSS pixel: 1 to 4, in quarters.
+    pub device_scale_factor: Option<f64>,
+    /// Start signed in, from a login that the user saved under this name.
+    pub login: Option<String>,
     /// Keep each action's screenshots in the ledger.
     pub keep_images: Option<bool>,
     /// A kebab-case label to record.
@@ -125,11 +152,15 @@ pub enum TreeFormat {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Act {
+    /// Needed, except that scroll, key and cancel default to the page.
+    #[serde(default)]
     pub selector: Selector,
     /// press clicks; showMenu right-clicks; confirm is Enter; cancel is Escape; pick chooses an option.
     pub action: Action,
     /// For type: replaces the field's text.
     pub text: Option<String>,
+    /// For type, instead of text: the name of a secret that the user stored.
+    pub secret_ref: Option<String>,
     /// For type: mask the text in every reply and record.
     pub secret: Option<bool>,
     /// For type: press Enter afterwards.
@@ -138,12 +169,35 @@ pub struct Act {
     pub key: Option<String>,
     /// For select: the option's label or value.
     pub value: Option<String>,
+    /// For drag and scroll: a selector. For scroll also "top" or "bottom".
+    #[serde(default, deserialize_with = "selector_or_ref")]
+    #[schemars(with = "Option<Destination>")]
+    pub to: Option<Selector>,
+    /// For scroll: pixels down. Default: one screen.
+    pub by: Option<f64>,
+    /// For scroll: pixels right.
+    pub across: Option<f64>,
+    /// For upload: absolute paths.
+    pub files: Option<Vec<String>>,
+    /// Act even on a covered, disabled or moving target. Recorded.
+    pub force: Option<bool>,
+    /// Parts of URLs (* is any text) of requests that may fail or stay open.
+    pub expect_requests: Option<Vec<String>>,
     /// The longest wait for the action's work. Default 3000.
     pub settle_ms: Option<u64>,
     /// Accepted for GlassPane clients; a page never waits for idle input.
     pub degrade: Option<bool>,
     /// A kebab-case label to record.
     pub dimension: Option<String>,
+}
+
+/// How the schema shows a field that takes a selector or a word.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum Destination {
+    Selector(serde_json::Map<String, serde_json::Value>),
+    Word(String),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +215,11 @@ pub enum Action {
     Type,
     Key,
     Select,
+    DoublePress,
+    Hover,
+    Scroll,
+    Drag,
+    Upload,
 }
 
 impl Action {
@@ -252,6 +311,7 @@ pub struct LastEvidence {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ExportEvidence {
+    /// From the reply of an action or assertion.
     pub operation_id: String,
     pub format: Option<ReportFormat>,
 }
@@ -278,6 +338,8 @@ pub enum ReportFormat {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Session {
+    /// Default list.
+    #[serde(default)]
     pub op: SessionOp,
     /// Default: the current session.
     pub name: Option<String>,
