@@ -1,12 +1,18 @@
 //! End-to-end tests: the real binary, its daemon and a real browser, against pages served on loopback.
 
+mod apps;
 mod cli;
 mod corpus;
 mod daemon;
 mod demo;
+mod diagnosis;
 mod http;
+mod incremental;
+mod injection;
 mod log;
+mod login;
 mod mcp;
 mod page;
 mod secrets;
 mod support;
+mod wait;

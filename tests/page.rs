@@ -1,10 +1,12 @@
 //! Observing, asserting, capturing and moving between pages.
 
+use std::process::Stdio;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, Rig, SETTINGS, named, nodes};
+use crate::support::{Helper, Mcp, Rig, SETTINGS, named, nodes, wait_until};
 
 fn press(client: &mut Mcp, title: &str) -> Value {
     client.call("gp_act", json!({"selector": named("button", title), "action": "press"})).json()
@@ -174,6 +176,49 @@ fn a_capture_is_scaled_to_fit_and_says_so() {
 }
 
 #[test]
+fn a_dense_screen_is_captured_within_the_limit() {
+    let rig = Rig::new();
+    let mut client = rig.mcp();
+    client.call("gp_attach", json!({"url": rig.site.add(SETTINGS), "deviceScaleFactor": 2})).json();
+    let capture = client.call("gp_capture_view", json!({})).json();
+    assert_eq!((&capture["pixelWidth"], &capture["pixelHeight"]), (&json!(2000), &json!(1125)));
+    assert!(capture["note"].as_str().unwrap().contains("2560x1440"));
+}
+
+#[test]
+fn a_self_signed_certificate_is_accepted_on_localhost() {
+    let rig = Rig::new();
+    let openssl = |arguments: &str| {
+        let mut command = std::process::Command::new("openssl");
+        command.args(arguments.split(' ')).current_dir(rig.dir()).stderr(Stdio::null()).stdout(Stdio::null());
+        command
+    };
+    let made = openssl("req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem").status();
+    assert!(made.unwrap().success());
+    std::fs::write(rig.dir().join("page.html"), SETTINGS).unwrap();
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let _server = Helper::start(&mut openssl(&format!("s_server -WWW -key key.pem -cert cert.pem -accept {address}")));
+    wait_until("the server listens", || std::net::TcpStream::connect(address).is_ok());
+    let mut client = rig.mcp();
+    client.call("gp_attach", json!({"url": format!("https://localhost:{}/page.html", address.port())})).json();
+    assert_eq!(press(&mut client, "Add one")["outcome"], "pass");
+}
+
+#[test]
+fn a_page_behind_a_service_worker_loads() {
+    let rig = Rig::new();
+    let worker = "oninstall = () => skipWaiting(); onactivate = () => clients.claim(); \
+        onfetch = (event) => event.request.url.endsWith('/mocked') && event.respondWith(new Response('From the worker'))";
+    rig.site.serve("/worker.js", 200, &[], worker);
+    let mut client = rig.open(
+        "<script>navigator.serviceWorker.register('/worker.js'); navigator.serviceWorker.oncontrollerchange = () => document.body.append('Ready')</script>\
+         <button onclick=\"fetch('/mocked').then((r) => r.text()).then((text) => out.append(text))\">Ask</button><p id=out></p>",
+    );
+    assert_eq!(client.call("gp_wait", json!({"for": {"text": "Ready"}})).json()["matched"], true);
+    assert_eq!(press(&mut client, "Ask")["changes"][0]["after"], "From the worker");
+}
+
+#[test]
 fn goto_keeps_storage_and_attach_starts_afresh() {
     let rig = Rig::new();
     let url =
@@ -202,6 +247,17 @@ fn a_url_that_cannot_or_may_not_be_loaded_leaves_the_page_as_it_was() {
     }
     let asked = json!({"selector": {"identifier": "total"}, "property": "value", "expected": 1});
     assert_eq!(client.call("gp_assert_element", asked).json()["passed"], true);
+}
+
+#[test]
+fn nothing_is_asserted_of_a_page_that_did_not_load() {
+    let rig = Rig::new();
+    let mut client = rig.open(SETTINGS);
+    let closed = json!({"url": "http://127.0.0.1:1/"});
+    assert!(client.call("gp_attach", closed.clone()).text.contains("the session still shows"));
+    assert_eq!(client.call("gp_goto", closed).code(), Some("GP_E_NAVIGATION"));
+    let asked = json!({"selector": {"role": "alert"}, "property": "exists", "expected": false});
+    assert_eq!(client.call("gp_assert_element", asked).code(), Some("GP_E_NAVIGATION"));
 }
 
 #[test]

@@ -17,6 +17,12 @@ fn an_error_or_failed_request_is_reported_with_its_cause() {
         case("a syntax error in an attribute", "fail T4", "<button onclick='if ('>Go</button>").shows("SyntaxError"),
         case("a caught error", "pass", go("try { null.x } catch (error) { console.error('caught'); done() }"))
             .shows("caught"),
+        case(
+            "an error that a framework logs",
+            "inconclusive",
+            go("done(); try { null.x } catch (error) { console.error(error) }"),
+        )
+        .shows("TypeError"),
         case("a silent 500", "fail T4", go("fetch('/api?status=500')")).shows("500"),
         case("a refused connection", "fail T4", go("fetch('http://127.0.0.1:1/').catch(() => {})")).shows("ERR_"),
         case("a blocked cross-origin read", "fail T4", go("fetch('OTHER_SITE/api').catch(() => {})"))

@@ -7,8 +7,12 @@ mod background;
 mod controls;
 mod failures;
 mod frames;
+mod gestures;
+mod kits;
 mod paint;
+mod probe;
 mod refusals;
+mod seeded;
 mod work;
 
 use serde_json::{Value, json};
@@ -111,8 +115,27 @@ impl Case {
         Self { headers, ..self }
     }
 
-    /// What is wrong with the verdict, if anything.
-    fn run(&self, rig: &Rig, client: &mut Mcp) -> Option<String> {
+    /// Whether the next case can do without a new browser context.
+    fn leaves_nothing(&self) -> bool {
+        let texts = self.pages.iter().map(|(_, body)| body).chain([&self.body]);
+        let lasting = [
+            "Storage",
+            "cookie",
+            "indexedDB",
+            "open(",
+            "_blank",
+            "alert(",
+            "confirm(",
+            "prompt(",
+            "for (;;)",
+            "?ms=9000",
+        ];
+        self.attach == json!({})
+            && !texts.into_iter().any(|text| text.len() < 9000 && lasting.iter().any(|word| text.contains(word)))
+    }
+
+    /// What is wrong with the verdict, if anything. `clean` says whether the last case left its context fit for use.
+    fn run(&self, rig: &Rig, client: &mut Mcp, clean: &mut bool) -> Option<String> {
         for (path, body) in &self.pages {
             drop(if path.contains('.') { rig.site.serve(path, 200, &[], body) } else { rig.site.add_at(path, body) });
         }
@@ -122,7 +145,11 @@ impl Case {
             headers => rig.site.serve("/with-headers", 200, headers, &format!("<!doctype html>{}", self.body)),
         }
         .into();
-        let setup = [("gp_attach", &attach)].into_iter().chain(self.first.iter().map(|act| ("gp_act", act)));
+        // A new document starts as clean as a new context does, apart from storage, and in a third of the time.
+        let reusable = std::mem::replace(clean, self.leaves_nothing()) && self.attach == json!({});
+        let setup = [(if reusable { "gp_goto" } else { "gp_attach" }, &attach)]
+            .into_iter()
+            .chain(self.first.iter().map(|act| ("gp_act", act)));
         for (tool, arguments) in setup {
             let reply = client.call(tool, arguments.clone());
             if reply.code().is_some() {
@@ -171,9 +198,10 @@ impl Case {
 pub(crate) fn check(cases: impl IntoIterator<Item = Case>) {
     let only = std::env::var("CORPUS_CASE").unwrap_or_default();
     let rig = Rig::new();
-    let mut client = rig.mcp();
+    let (mut client, mut clean) = (rig.mcp(), false);
     let chosen = cases.into_iter().filter(|case| case.name.contains(&only));
-    let faults: Vec<_> =
-        chosen.filter_map(|case| Some(format!("{}: {}", case.name, case.run(&rig, &mut client)?))).collect();
+    let faults: Vec<_> = chosen
+        .filter_map(|case| Some(format!("{}: {}", case.name, case.run(&rig, &mut client, &mut clean)?)))
+        .collect();
     assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
 }

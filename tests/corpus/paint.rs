@@ -80,6 +80,7 @@ fn what_merely_reaching_the_target_causes_is_no_effect() {
             "fail T4",
             "<p id=t>Some text</p><script>getSelection().selectAllChildren(t)</script><div role=button id=go onclick='dataset.x = 1'>Go</div>".to_string(),
         ),
+        case("a tooltip that the press dismisses", "fail T4", "<button onmouseenter='tip.hidden = false' onpointerdown='tip.hidden = true'>Go</button><p id=tip hidden>Hint</p>"),
         case("plain text", "fail T3", "<p>Just words</p>").on("text", "Just words"),
         case(
             "a ripple and an effect",

@@ -70,6 +70,17 @@ fn unfinished_work_is_never_a_pass() {
         case("a page never arrives", "inconclusive", "<a href='/api?ms=9000'>Next</a>").on("link", "Next").with(brief),
         case("a toast leaves a long timer", "pass", go("done(); setTimeout(() => done('Waiting'), 8000)"))
             .shows("a timer of 8000 ms"),
+        case(
+            "a loop that changes nothing is left running",
+            "pass",
+            go("done(); setInterval(() => {}, 50); (function spin() { requestAnimationFrame(spin) })()"),
+        )
+        .shows("an interval of 50 ms"),
+        case(
+            "a silent loop has the effect in the end",
+            "pass",
+            go("let n = 0; const id = setInterval(() => ++n == 20 && (clearInterval(id), done()), 50)"),
+        ),
         case("a cancelled timer is not awaited", "fail T4", go("clearTimeout(setTimeout(done, 9000))")),
         case("a change is undone by a timer", "fail T4", go("done(); setTimeout(() => done('Waiting'), 150)")),
         case(
@@ -99,6 +110,7 @@ fn navigation_counts_only_if_it_leads_somewhere() {
     let link = |name, want, href: &str| {
         case(name, want, format!("<a href='{href}'>Next</a><h1>First</h1>")).on("link", "Next")
     };
+    let typed = json!({"selector": {"identifier": "f"}, "action": "type", "text": "milk"});
     let tall = "<div style='height:3000px'></div>";
     check([
         link("to another page", "pass", "/second").serving("/second", "<h1>Second</h1>").shows("\"url\":\"/second\""),
@@ -110,6 +122,13 @@ fn navigation_counts_only_if_it_leads_somewhere() {
         link("to a closed port", "inconclusive", "http://127.0.0.1:1/").shows("ERR_"),
         link("to a page that throws", "inconclusive", "/second").serving("/second", "<h1>Second</h1><script>boot()</script>").shows("boot"),
         link("to a bare hash", "fail T3", "#"),
+        link("to a placeholder", "fail T3", "#!"),
+        case("to a bare hash from a fragment", "fail T3", "<a href=#>Next</a><script>location.hash = 'part'</script>").on("link", "Next"),
+        case("a reload that draws a random tip", "inconclusive", "<a href=''>Next</a><script>document.write(Math.random())</script>").on("link", "Next"),
+        case("a reload that shows what was stored", "pass", go("localStorage.plan = 'Pro'; location.reload()") + "<script>done(localStorage.plan)</script>").shows("Pro"),
+        case("an unhandled form empties its field", "fail", "<form><input id=f><button>Go</button></form>").after(typed.clone()),
+        case("an unhandled form adds to the URL", "inconclusive", "<form><input id=f name=q><button>Go</button></form>").after(typed.clone()).shows("?q=milk"),
+        case("a search form shows results", "pass", "<form><input id=f name=q><button>Go</button></form><p><script>document.write('For' + location.search)</script>").after(typed).shows("For?q=milk"),
         link("to javascript:void", "fail", "javascript:void(0)"),
         link("to itself", "fail", ""),
         case("to a bare hash, far down", "fail T3", format!("{tall}<a href=#>Next</a>")).on("link", "Next"),

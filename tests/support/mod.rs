@@ -41,3 +41,24 @@ pub(crate) fn nodes(observed: &Value) -> Vec<&Value> {
     let below = observed.get("axTree").or(observed.get("children")).and_then(Value::as_array);
     below.into_iter().flatten().flat_map(|node| [node].into_iter().chain(nodes(node))).collect()
 }
+
+/// A process that a test started, which ends with the test.
+pub(crate) struct Helper(pub(crate) std::process::Child);
+
+impl Helper {
+    #[track_caller]
+    pub(crate) fn start(command: &mut std::process::Command) -> Self {
+        Self(
+            command
+                .spawn()
+                .unwrap_or_else(|error| panic!("{command:?} did not start; `make test` installs it: {error}")),
+        )
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
