@@ -12,6 +12,8 @@ fn typing_is_read_back() {
     };
     check([
         typed("text", "Zoë 李 😀 a+b"),
+        field("half a surrogate pair on the page", "pass", "<input id=f oninput=\"done('\\ud83d!')\">", "a")
+            .shows("\u{fffd}!"),
         typed("email", "a@example.test"),
         typed("number", "-12.5"),
         typed("search", "shoes"),

@@ -60,7 +60,9 @@ impl Rig {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_glassledger"));
+        // `GLASSLEDGER_BIN` points the tests at another build, such as an installed one.
+        let program = std::env::var_os("GLASSLEDGER_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_glassledger").into());
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.dir()).stdin(Stdio::null());
         command.env("GLASSLEDGER_HOME", &self.home).env("GLASSLEDGER_CHROMIUM", &self.browser);
         command

@@ -44,6 +44,8 @@ const FLAGS: &[&str] = &[
     "--disable-quic",
     "--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,\
      OptimizationHints,PaintHolding,Translate,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
+    // A capture then waits for one new frame, and not for the one before it to be shown as well.
+    "--enable-features=CDPScreenshotNewSurface",
     // Every session's page runs as if it were in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

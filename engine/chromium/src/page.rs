@@ -140,6 +140,15 @@ impl Page {
         Some((document, id))
     }
 
+    async fn read_page(&mut self, method: &str) -> Result<Tree, Fault> {
+        let tree = self.read_tree(method).await?;
+        // Nothing about the app may be concluded from the browser's error page, least of all that something is absent.
+        if self.shared.state().main_frame().is_some_and(|frame| frame.unreachable) {
+            return Err(Error::new(Code::Navigation, format!("{} did not load, so there is no page", tree.url)).into());
+        }
+        self.keep_out_of_private_folder().map(|()| tree)
+    }
+
     /// Refuses while a page or a link has led a frame into the state folder.
     fn keep_out_of_private_folder(&self) -> Result<(), Fault> {
         let state = self.shared.state();
@@ -182,12 +191,11 @@ impl Driver for Page {
     }
 
     async fn read(&mut self) -> Result<Tree, Fault> {
-        let tree = self.read_tree().await?;
-        // Nothing about the app may be concluded from the browser's error page, least of all that something is absent.
-        if self.shared.state().main_frame().is_some_and(|frame| frame.unreachable) {
-            return Err(Error::new(Code::Navigation, format!("{} did not load, so there is no page", tree.url)).into());
-        }
-        self.keep_out_of_private_folder().map(|()| tree)
+        self.read_page("read").await
+    }
+
+    async fn recall(&mut self) -> Result<Tree, Fault> {
+        self.read_page("recall").await
     }
 
     async fn query(&mut self, css: &str, within: Option<&str>) -> Result<Vec<Arc<Node>>, Fault> {

@@ -50,10 +50,10 @@ impl Shared {
 
 impl Page {
     /// Reads the tree, waiting out a navigation that is under way.
-    pub(crate) async fn read_tree(&mut self) -> Result<Tree, Fault> {
+    pub(crate) async fn read_tree(&mut self, method: &str) -> Result<Tree, Fault> {
         let deadline = Instant::now() + ARRIVAL;
         loop {
-            match self.read_with::<IgnoredAny>("read").await {
+            match self.read_with::<IgnoredAny>(method).await {
                 Err(Lost::Gone) if Instant::now() < deadline => tokio::time::sleep(Duration::from_millis(20)).await,
                 result => return Ok(result?.0),
             }

@@ -266,10 +266,8 @@ impl Shared {
         patience: Duration,
     ) -> Result<T, Lost> {
         let answer = self.remote(document, call, patience).await?;
-        let garbled = |error| {
-            Error::new(Code::AxUnavailable, format!("the page garbled a measurement, at column {error}")).into()
-        };
-        serde_json::from_str(text(&answer, "value")).map_err(|error| garbled(error.column()))
+        parse(text(&answer, "value"))
+            .ok_or_else(|| Error::new(Code::AxUnavailable, "the page garbled a measurement").into())
     }
 
     /// Puts one of the agent's `questions`, which it may take up to half a second over.

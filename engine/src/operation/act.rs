@@ -40,7 +40,7 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
         session.secrets.add(text);
     }
 
-    let tree = session.driver.read().await?;
+    let tree = session.driver.recall().await?;
     let target = resolve::one(session, &tree, &selector, Code::ActFailed).await?;
     let gesture = match gesture {
         Some(gesture) => gesture,

@@ -30,6 +30,8 @@ pub trait Driver: Send + Sync {
     async fn navigate(&mut self, url: &str) -> Result<Arrival, Fault>;
     async fn resize(&mut self, viewport: Viewport) -> Result<(), Fault>;
     async fn read(&mut self) -> Result<Tree, Fault>;
+    /// As `read`, but the driver may answer from memory if it has seen nothing happen since. For finding a target.
+    async fn recall(&mut self) -> Result<Tree, Fault>;
     /// The elements of the last read that match a CSS selector, below `within` if given.
     async fn query(&mut self, css: &str, within: Option<&str>) -> Result<Vec<Arc<Node>>, Fault>;
     /// Unmasked details of a node, or `None` if it no longer exists.

@@ -1,5 +1,6 @@
 // Where the focus went, and a look at the page as if it had stayed.
 
+import { flow } from "./cause.js";
 import { activeElement, elementOf, encloses } from "./dom.js";
 import { effects, nativeBlur, nativeFocus } from "./effects.js";
 import { input, watchEvents } from "./events.js";
@@ -53,6 +54,7 @@ function placeFocus({ element, ring }) {
   const earlier = new Set(runningAnimations().map(({ animation }) => animation));
   const active = activeElement();
   if (active === element) return;
+  flow.ticks++;
   if (element instanceof HTMLElement) apply(nativeFocus, element, [{ preventScroll: true, focusVisible: ring }]);
   if (active instanceof HTMLElement && activeElement() === active) apply(nativeBlur, active, []);
   for (const { animation, remaining } of runningAnimations()) {

@@ -14,7 +14,7 @@ import { visibleBoxOf } from "./paint.js";
 import { probeReport } from "./probe.js";
 import { aimAt, bringIntoView, frameObstacle, isMoving, isVisible, releaseScroll, rememberScroll, whyDisabled } from "./target.js";
 import { originOf, touch } from "./touches.js";
-import { idOf, lookUp, markDirty, nodesOf, readTree, watchRoot, wellFormed } from "./tree.js";
+import { idOf, lookUp, markDirty, nodesOf, readTree, watchRoot } from "./tree.js";
 import { arm, disarm, finishApproach, guardPress, handlerWithId, markBaseline, quiet, report, stirred } from "./watch.js";
 
 /** Changed nodes whose boxes are measured. One visible box is enough to expect paint. */
@@ -153,7 +153,7 @@ const questions = {
 };
 
 /** @param {unknown} answer */
-const encode = (answer) => stringify(answer ?? null, wellFormed);
+const encode = (answer) => stringify(answer ?? null);
 
 export const agent = {
   /** @param {string} name @param {unknown[]} args */
@@ -162,14 +162,16 @@ export const agent = {
     return typeof answer?.then === "function" ? (async () => encode(await answer))() : encode(answer);
   },
   /** @param {number} version @param {number} limit */
-  read: (version, limit) => `[${readTree(version, limit)},null]`,
+  read: (version, limit) => `[${readTree(version, limit, false)},null]`,
+  /** @param {number} version @param {number} limit */
+  recall: (version, limit) => `[${readTree(version, limit, true)},null]`,
   /** @param {number} version @param {number} limit */
   baseline(version, limit) {
     finishApproach();
-    return `[${readTree(version, limit)},${encode(markBaseline())}]`;
+    return `[${readTree(version, limit, true)},${encode(markBaseline())}]`;
   },
   /** @param {number} version @param {number} limit */
-  report: (version, limit) => `[${readTree(version, limit)},${encode(report())}]`,
+  report: (version, limit) => `[${readTree(version, limit, false)},${encode(report())}]`,
   /** For the driver to ask the browser about. @param {number} id */
   node: (id) => live(id),
   /** @param {number} id */

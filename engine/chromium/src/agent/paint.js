@@ -42,10 +42,12 @@ function selectionBoxes() {
   return selection?.type === "Range" ? [selection.getRangeAt(0).getBoundingClientRect()].map((box) => grown(box, 2)) : [];
 }
 
+const search = { ticks: -1, found: /** @type {Element[]} */ ([]) };
+
 /** @returns {Element[]} what animates with neither script nor style */
 function selfMoving() {
-  const found = allRoots().flatMap((root) => [...root.querySelectorAll(SELF_MOVING)]);
-  return found.filter((element) => !(/** @type {any} */ (element).paused)).map((element) => element.closest("svg") ?? element);
+  if (search.ticks !== flow.ticks) [search.ticks, search.found] = [flow.ticks, allRoots().flatMap((root) => [...root.querySelectorAll(SELF_MOVING)])];
+  return search.found.filter((element) => !(/** @type {any} */ (element).paused)).map((element) => element.closest("svg") ?? element);
 }
 
 /** @returns {boolean} whether the pixels stay as they are until some task runs */

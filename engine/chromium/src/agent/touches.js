@@ -1,6 +1,6 @@
 // Which cause wrote to which node since the baseline, and from that, what made a node change.
 
-import { AMBIENT, LOOP, OURS, THEIRS, UNKNOWN, flow, kindOf } from "./cause.js";
+import { ACTION, AMBIENT, LOAD, LOOP, OURS, THEIRS, UNKNOWN, flow, kindOf } from "./cause.js";
 import { elementOf, isElement, nearest, parentOf } from "./dom.js";
 import { now, scriptless } from "./natives.js";
 
@@ -81,6 +81,8 @@ export function touchFact(node) {
 
 /** @param {MutationRecord} mutation */
 export function touchMutated({ type, target, attributeName, addedNodes, removedNodes }) {
+  // All of a new document is the loading's doing, and the parser makes a record of every node.
+  if (flow.operation === LOAD && flow.current.kind === ACTION) return void (flow.ticks++, flow.stirs++);
   if (type === "attributes") {
     if (MEANINGFUL.test(attributeName ?? "")) return touchFact(target);
     if (kindOf(flow.current) & THEIRS) {

@@ -11,6 +11,7 @@ import { factsOf, holdsSecret, liveStamp } from "./facts.js";
 import { OPAQUE, forgetLabels, isInline, isLabelable, labelsOf, lenders, nameOf, spokenText, squeeze } from "./names.js";
 import { listen, scriptless, stringify, styleOf } from "./natives.js";
 import { isEditingHost, roleOf } from "./roles.js";
+import { runningAnimations } from "./scheduling.js";
 import { touchMutated } from "./touches.js";
 
 /** Elements nested deeper than this are not read. The parser itself stops at 512. */
@@ -20,6 +21,7 @@ const INHERITED = /^(aria-disabled|contenteditable|disabled)$/;
 const [GONE, UNSEEN, SHOWN] = [0, 1, 2];
 /** Ends a run of text. */
 const BREAK = null;
+const SEEN = { visibilityProperty: true };
 
 /** @typedef {Entry | Text | typeof BREAK} Item */
 
@@ -55,7 +57,7 @@ const entries = new WeakMap();
 /** @type {Map<number, WeakRef<Entry>>} */
 const byId = new Map();
 const collected = new FinalizationRegistry((/** @type {number} */ id) => byId.delete(id));
-const reading = { number: 1, version: 0, rename: false, renameAgain: false, nodes: 0, limit: 0, cut: "", patch: /** @type {string[]} */ ([]) };
+const reading = { number: 1, version: 0, restingAt: -1, rename: false, renameAgain: false, nodes: 0, limit: 0, cut: "", patch: /** @type {string[]} */ ([]) };
 
 /** @param {Node} node */
 function entryOf(node) {
@@ -88,6 +90,7 @@ export function nodesOf(id) {
 export function markDirty(node) {
   const entry = node && entries.get(node.nodeType === 11 ? /** @type {ShadowRoot} */ (node).host : node);
   if (entry) entry.dirty = true;
+  reading.restingAt = -1;
 }
 
 /** @param {MutationRecord[]} mutations */
@@ -95,6 +98,7 @@ function onMutations(mutations) {
   for (const mutation of mutations) {
     const { type, target, attributeName, addedNodes, removedNodes } = mutation;
     touchMutated(mutation);
+    if (!reading.version) continue;
     markDirty(type === "characterData" ? target.parentNode : target);
     if (type === "attributes" && INHERITED.test(attributeName ?? "")) entryOf(target).deep = true;
     for (const node of addedNodes) if (isElement(node) && entries.has(node)) entryOf(node).deep = true;
@@ -115,7 +119,7 @@ listen(window, "pagehide", () => flow.flushers.delete(flushMutations));
 export function watchRoot(root) {
   if (root.nodeType === 11 && !rememberRoot(/** @type {ShadowRoot} */ (root))) return;
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
-  markDirty(root);
+  if (root !== document) markDirty(root);
 }
 
 /** @param {Entry} entry @param {number} parentPresence */
@@ -126,7 +130,7 @@ function presenceOf({ node, tag, display, style, excluded }, parentPresence) {
     return labelsOf(node).some((label) => label.checkVisibility({ visibilityProperty: true })) ? SHOWN : GONE;
   }
   if (display === "none") return GONE;
-  if (node.checkVisibility({ visibilityProperty: true })) return SHOWN;
+  if (node.checkVisibility(SEEN)) return SHOWN;
   if (tag === "option" || tag === "optgroup") return parentPresence;
   if (display === "contents") return style?.visibility === "visible" ? SHOWN : UNSEEN;
   return node.checkVisibility() ? UNSEEN : GONE;
@@ -259,37 +263,36 @@ function childList(items) {
 
 /** @param {Entry} entry @param {object} facts @param {unknown[]} children @param {boolean} [secret] */
 function send(entry, facts, children, secret = false) {
-  const json = stringify({ id: idOf(entry.node), facts, children, secret: secret || undefined }, wellFormed);
+  const json = stringify({ id: idOf(entry.node), facts, children, secret: secret || undefined });
   if (json !== entry.sent) reading.patch.push((entry.sent = json));
 }
 
-/** Half of a surrogate pair is not valid in the driver's JSON. @param {string} _ @param {unknown} value */
-export function wellFormed(_, value) {
-  return typeof value === "string" ? /** @type {any} */ (value).toWellFormed() : value;
-}
-
-/**
- * @param {number} version of the last patch that the driver applied; any other brings the whole tree
- * @param {number} limit on nodes
- * @returns {string} a patch, as JSON
- */
-export function readTree(version, limit) {
-  watchRoot(document);
-  flushMutations();
+/** @param {number} limit on nodes */
+function sweep(limit) {
   forgetLabels();
-  const whole = version !== reading.version;
-  if (whole) reading.number++;
   const top = document.documentElement && entryOf(document.documentElement);
-  reading.patch = [];
   do {
     Object.assign(reading, { number: reading.number + 1, renameAgain: false, nodes: 0, limit, cut: "" });
     if (top) visit(top, scriptless, SHOWN, 0);
     reading.rename = reading.renameAgain;
   } while (reading.renameAgain);
+  send(entryOf(document), { role: "document", title: squeeze(document.title) || undefined }, childList(top?.items ?? []));
+  reading.restingAt = runningAnimations().length || document.readyState !== "complete" ? -1 : flow.ticks;
+}
 
-  const title = squeeze(document.title) || undefined;
-  send(entryOf(document), { role: "document", title }, childList(top?.items ?? []));
-  const patch = whole && !reading.patch.includes(entryOf(document).sent) ? [...reading.patch, entryOf(document).sent] : reading.patch;
+/**
+ * @param {number} version of the last patch that the driver applied; any other brings the whole tree
+ * @param {number} limit on nodes
+ * @param {boolean} trusting skip the sweep if no task has run, and nothing was moving, since the last
+ * @returns {string} a patch, as JSON
+ */
+export function readTree(version, limit, trusting) {
+  watchRoot(document);
+  flushMutations();
+  const whole = version !== reading.version;
+  if (whole) [reading.number, entryOf(document).sent] = [reading.number + 1, ""];
+  if (whole || !trusting || scriptless || reading.restingAt !== flow.ticks || runningAnimations().length) sweep(limit);
+  const { patch } = reading;
   const focused = nearest(activeElement(), (element) => isInTree(element));
   const head = { version: ++reading.version, whole, root: idOf(document), focus: focused && idOf(focused), cut: reading.cut };
   reading.patch = [];
