@@ -121,6 +121,16 @@ fn a_killed_daemon_leaves_no_browser_and_resends_nothing() {
 }
 
 #[test]
+fn a_profile_that_survived_a_power_cut_is_removed_at_the_next_start() {
+    let rig = Rig::new();
+    let browser = Browser::attach(&rig, &mut rig.mcp(), SETTINGS);
+    rig.stop();
+    fs::create_dir_all(browser.profile.join("Default")).unwrap();
+    assert_eq!(rig.cli(&["daemon", "start"]).status, 0);
+    assert!(browser.is_gone());
+}
+
+#[test]
 fn a_daemon_whose_folder_is_deleted_exits() {
     let rig = Rig::new();
     let old = rig.json(&["daemon", "start"]).1["pid"].as_u64().unwrap();

@@ -71,6 +71,17 @@ fn credentials_in_a_url_and_a_prefilled_password_are_masked() {
 }
 
 #[test]
+fn images_reach_the_ledger_only_when_a_session_asks() {
+    for keep in [false, true] {
+        let rig = Rig::new();
+        let mut client = rig.mcp();
+        client.call("gp_attach", json!({"url": rig.site.add(crate::support::SETTINGS), "keepImages": keep})).json();
+        client.call("gp_act", json!({"selector": named("button", "Add one"), "action": "press"})).json();
+        assert_eq!(everything_stored(&rig).contains("PNG\r\n"), keep);
+    }
+}
+
+#[test]
 fn a_secret_in_the_clear_is_painted_over_in_captures() {
     let rig = Rig::new();
     let captures = ["aaaa-1111", "WWWW-9999"].map(|secret| {

@@ -58,6 +58,8 @@ async fn spawn(home: &Home, program: &Path) -> Result<Start, Error> {
     let mut command = Command::new(program);
     command.args(["daemon", "run"]).env("GLASSLEDGER_HOME", home.path()).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log);
+    // Left alone, glibc keeps a freed screenshot's megabytes in the arena of each thread that ever decoded one.
+    command.env("MALLOC_MMAP_THRESHOLD_", "1048576").env("MALLOC_ARENA_MAX", "2");
     // A relative path would mean something else in the daemon's working folder.
     if let Some(browser) = std::env::var_os("GLASSLEDGER_CHROMIUM")
         && browser.as_encoded_bytes().contains(&b'/')

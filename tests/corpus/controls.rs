@@ -74,6 +74,7 @@ fn typing_is_read_back() {
 fn choices_and_toggles_are_made_with_trusted_input() {
     let choose = |value| json!({"action": "select", "value": value});
     let sizes = "<select aria-label=Size onchange=\"done(`${value} ${++window.n || (n = 1)}`)\"><option>Small<option disabled>Medium<option value=l>Large<option>Huge</select>";
+    let open = json!({"selector": {"role": "combobox"}, "action": "press"});
     let select = |name, want| case(name, want, format!("{sizes}{OUTPUT}")).on("combobox", "Size");
     let list = "<button role=combobox aria-label=Size aria-expanded=false onclick='list.hidden = false'>None</button>\
         <ul id=list role=listbox hidden onclick='hidden = true; done(event.target.textContent)'><li role=option>Small<li role=option>Large</ul>";
@@ -89,6 +90,9 @@ fn choices_and_toggles_are_made_with_trusted_input() {
         select("the chosen one again", "inconclusive").with(choose("Small")),
         select("a missing option", "GP_E_ACT_FAILED").with(choose("Tiny")).shows("Huge"),
         select("a disabled option", "GP_E_DISABLED").with(choose("Medium")),
+        select("opening the list", "pass").shows("expanded"),
+        select("picking from the open list", "pass").after(open.clone()).on("option", "Huge").with(json!({"action": "pick"})).shows("Huge 1"),
+        case("a button while a list is open", "pass", format!("{sizes}<button onclick=done()>Go</button>{OUTPUT}")).after(open).shows("Finished"),
         select("picking an option", "pass").on("option", "Huge").with(json!({"action": "pick"})).shows("Huge 1"),
         case("a select that reverts", "fail T4", "<select aria-label=Size onchange='selectedIndex = 0'><option>A<option>B</select>").on("combobox", "Size").with(choose("B")),
         case("a list box", "pass", "<select aria-label=Size size=3><option>A<option>B</select>").on("listbox", "Size").with(choose("B")),

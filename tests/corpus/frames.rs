@@ -142,6 +142,9 @@ fn windows_and_dialogs_are_effects() {
             .serving("/next", go("window.close()"))
             .after(serde_json::json!({"selector": {"title": "Open"}, "action": "press"}))
             .shows("removed"),
+        case("a warning before leaving", "pass", "<a href=/next>On</a><script>onbeforeunload = () => 'stay'</script>")
+            .on("link", "On")
+            .shows("beforeunload"),
         case("a file chooser", "pass", "<input type=file aria-label=Go>").shows("fileChooser"),
     ]);
 }

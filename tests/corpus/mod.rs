@@ -126,6 +126,7 @@ impl Case {
             "_blank",
             "alert(",
             "confirm(",
+            "beforeunload",
             "prompt(",
             "for (;;)",
             "?ms=9000",

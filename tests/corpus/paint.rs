@@ -103,6 +103,7 @@ fn what_the_action_draws_is_an_effect() {
         case("a theme beside a clock", "pass", go("document.body.style.background = '#cde'") + CLOCK),
         case("the button's own colour", "pass", format!("{STYLED}{}", go("go.style.color = 'red'"))),
         case("a drawing", "pass", go("art.getContext('2d').fillRect(5, 5, 50, 50)") + canvas),
+        case("a canvas that is always redrawn", "inconclusive", "<canvas id=art onclick='n++'></canvas><script>n = 0; setInterval(() => art.getContext('2d').fillRect(0, 0, 9 * n, 9), 16)</script>").on_id("art"),
         case("an empty drawing", "fail T4", go("art.getContext('2d').clearRect(5, 5, 50, 50)") + canvas),
         case(
             "a style rule",

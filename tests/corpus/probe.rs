@@ -17,6 +17,7 @@ fn the_probe_and_the_view_must_agree() {
         probed("a control that the probe does not cover", "pass", "done()"),
         probed("a handler that does nothing", "fail T4", "ran()"),
         case("a handler that a poll runs late", "fail T8", format!("{PROBE}{queue}{}", go("queued = Date.now()"))),
+        case("a probe with state alone", "fail T5", format!("{PROBE}{}", go("cart.items++"))),
         case(
             "a probe that throws",
             "pass",

@@ -14,6 +14,9 @@ use glassledger_surface::verdict::{Measurement, classify};
 
 use super::measure::Measured;
 
+/// The most that GlassPane's schema allows.
+const PACK_HANDLERS: usize = 32;
+
 pub(super) fn of_action(intent: &Intent, before: &Scene, measured: &Measured, took: Duration) -> Pack {
     let Measured { measurement, after, pixels } = measured;
     let (activity, fault) = (&measurement.activity, measurement.fault.as_ref());
@@ -75,6 +78,7 @@ fn handler_probe(Measured { measurement, after, .. }: &Measured) -> Option<Handl
     };
     let hit_count = handlers.len() as u64;
     handlers.dedup();
+    handlers.truncate(PACK_HANDLERS);
     Some(HandlerProbe { probe_version, hit_count, handlers, late_count: late as u64 })
 }
 

@@ -189,7 +189,11 @@ fn contradiction(measured: &Measurement, view: Option<&str>) -> Option<Finding> 
                     next,
                 );
             }
-            (Some(at), Some(Some(entry)), None) if measured.doubt().is_none() && !activity.unfinished => {
+            (hit, Some(Some(entry)), None)
+                if (hit.is_some() || (activity.own_handler && !activity.paint.busy))
+                    && measured.doubt().is_none()
+                    && !activity.unfinished =>
+            {
                 let reason = format!(
                     "the app's {} went from {} to {}, and the view did not change",
                     entry.key, entry.before, entry.after
@@ -197,7 +201,11 @@ fn contradiction(measured: &Measurement, view: Option<&str>) -> Option<Finding> 
                 return found(
                     Class::T5,
                     reason,
-                    format!("Check that the view is rendered again after {at} changes {}.", entry.key),
+                    format!(
+                        "Check that the view is rendered again after {} changes {}.",
+                        measured.handler(),
+                        entry.key
+                    ),
                 );
             }
             (Some(at), Some(None), Some(view)) => {

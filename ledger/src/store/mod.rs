@@ -22,7 +22,7 @@ use crate::note::{SignedHead, VerifierKey};
 use crate::snapshot::Snapshot;
 
 /// Appends touch only the right edge of each table, and the operating system caches the rest.
-const CACHE_BYTES: usize = 4 << 20;
+const CACHE_BYTES: usize = 2 << 20;
 
 fn builder(mode: ConcurrencyMode, check_pages: bool) -> Builder {
     let mut builder = Builder::new();

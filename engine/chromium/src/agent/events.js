@@ -145,6 +145,8 @@ function onEvent(event) {
   if (!(kindOf(flow.current) & OURS)) return;
   input.delivered ||= input.sending && family !== OTHER && family !== MOTION;
   watchInlineHandlers(event);
+  // No event announces that a select's list has opened.
+  if ((type === "mousedown" || type === "keydown") && target.localName === "select") touchFact(target);
   if (type === "keydown" || type === "wheel") scrolling.kinds |= ACTION;
   if (type === "click" && event.composedPath().some((/** @type {any} */ node) => isElement(node) && node.matches("a[href*='#']:not([href$='#'])"))) {
     scrolling.kinds |= ACTION;

@@ -2,9 +2,9 @@
 
 import { ACTION, INCIDENTAL, causeNow, enter, nest } from "./cause.js";
 import { activeElement, allRoots, childrenOf, elementOf, encloses, isElement, nearest } from "./dom.js";
-import { nativeFocus, setNativeValue } from "./effects.js";
+import { nativeBlur, nativeFocus, setNativeValue } from "./effects.js";
 import { input } from "./events.js";
-import { holdsSecret, isDisabled, isReadOnly, secretFields, valueOf } from "./facts.js";
+import { holdsSecret, isDisabled, isPickerOpen, isReadOnly, secretFields, valueOf } from "./facts.js";
 import { nameOf, squeeze } from "./names.js";
 import { apply } from "./natives.js";
 import { isEditingHost, roleOf } from "./roles.js";
@@ -116,8 +116,11 @@ export function planChoice(node, wanted) {
 export function giveFocus(node) {
   const element = textFieldFor(node) ?? selectFor(node) ?? elementOf(node);
   const holder = input.gesture === "type" || input.gesture === "select" ? element : elementOf(node);
-  if (!encloses(holder, activeElement())) {
+  // Keys go to a select's open list, which chooses nothing until it closes. Losing the focus closes it.
+  const listOpen = input.gesture === "select" && isPickerOpen(element);
+  if (listOpen || !encloses(holder, activeElement())) {
     enter(causeNow(INCIDENTAL));
+    if (listOpen) nest(nativeBlur, element, []);
     const focusable = nearest(holder, (up) => up.tabIndex >= 0 || up.hasAttribute("tabindex") || isEditingHost(up)) ?? element;
     const focus = focusable instanceof HTMLElement ? nativeFocus : focusable.focus;
     nest(focus, focusable, [{ preventScroll: true, focusVisible: true }]);

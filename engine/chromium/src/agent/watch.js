@@ -13,7 +13,7 @@ import { animationsByCause, isStill, markPaint, paintReport } from "./paint.js";
 import { markProbe, probeReport } from "./probe.js";
 import { runningAnimations } from "./scheduling.js";
 import { coverAt } from "./target.js";
-import { clearTouches, touch } from "./touches.js";
+import { clearTouches, touch, touched } from "./touches.js";
 import { flushMutations } from "./tree.js";
 import { SHORT_MS, currentWork, expectedRequests } from "./work.js";
 
@@ -158,6 +158,8 @@ export function report() {
     const frames = kinds & OURS ? [] : /** @type {KeyframeEffect} */ (animation.effect).getKeyframes();
     if (frames.some((frame) => "visibility" in frame || "display" in frame)) touch(target, "style", kinds & THEIRS ? AMBIENT : INCIDENTAL);
   }
+  const canvas = input.target?.localName === "canvas" && handlers.own.size ? touched.nodes.get(input.target) : undefined;
+  if (canvas && canvas.drawn & THEIRS) effects.doubts.add("the canvas is redrawn all the time, so what the action drew cannot be told");
   const work = outstanding();
   const scrolls = scrollMoves(input.gesture === "scroll" ? input.target : null);
   const dues = work.map(({ due }) => due).filter(Boolean);
