@@ -8,7 +8,7 @@ use crate::support::Rig;
 fn each_condition_is_waited_for_and_a_miss_is_no_error() {
     let rig = Rig::new();
     let mut client = rig.open(
-        "<astro-island ssr></astro-island><p id=note hidden>All <b>saved</b></p><button onclick='setTimeout(finish, 1500); remove()'>Go</button>\
+        "<astro-island ssr></astro-island><i style=opacity:0>All saved</i><p id=note hidden>All <b>saved</b></p><button onclick='setTimeout(finish, 1500); remove()'>Go</button>\
          <script>function finish() { note.hidden = false; history.pushState(0, '', '/planner/week'); document.querySelector('[ssr]').remove() }</script>",
     );
     let conditions = [

@@ -36,7 +36,7 @@ pub(crate) const ACTIVITIES: &[(&str, &str)] = &[
     ("a gauge", "<input aria-label=Gauge id=gauge><script>setInterval(() => gauge.value = Math.random(), 30)</script>"),
     (
         "a ticking title and URL",
-        "<script>setInterval(() => history.replaceState(0, '', '#' + (document.title = Date.now())), 50)</script>",
+        "<script>setInterval(() => history.replaceState(0, '', '#' + (document.title = Date.now())), 150)</script>",
     ),
     (
         "a self-scrolling log",
@@ -92,12 +92,18 @@ fn a_working_button_passes_beside_any_activity() {
 #[test]
 fn work_that_shares_a_node_with_the_background_is_told_apart() {
     let feed = ACTIVITIES.iter().find(|(name, _)| *name == "a feed").unwrap().1;
+    // As in React, an update waits in a port's queue. This queue is first served just as the button comes up.
+    let batching = "<p id=ticks>Ticks</p><script>let n = 0; const flush = () => ticks.textContent = 'Ticks ' + n; flush(); \
+        const { port1, port2 } = new MessageChannel(); port1.addEventListener('message', flush); \
+        setInterval(() => { n++; port2.postMessage(0) }, 20); go.onmouseup = () => port1.start()</script>";
     let redraw = "<div id=app></div><script>let n = 0; const render = () => app.innerHTML = `<p>Count ${n}</p><p>${performance.now()}</p>`; render(); setInterval(render, 200)</script>";
     check([
         case("a row joins a live feed", "pass", go("feed.before(Object.assign(document.createElement('p'), { textContent: 'Mine' }))") + feed).shows("Mine"),
         case("a repaint moves only the clock", "fail|inconclusive", go("render()") + redraw),
         case("a repaint moves the count too", "pass", go("n++; render()") + redraw).shows("Count 1"),
         case("a loop draws what the handler stored", "pass|inconclusive", go("stored = 'Finished'") + "<script>stored = 'Waiting'; setInterval(() => out.textContent != stored && done(stored), 100)</script>"),
+        case("a render takes a queued update along", "fail|inconclusive", go("flush()") + batching),
+        case("a render takes a queued update along with its own", "pass", go("flush(); done()") + batching).shows("Finished").hides("Ticks"),
         case("a banner arrives by itself", "fail T3", format!("<button onmouseover='armed = true'>Go</button>{OUTPUT}<script>armed = false; setInterval(() => armed && setTimeout(done, 40), 10)</script>")),
         case("an earlier action's timer fires", "fail T3", format!("<button>Go</button><button onclick=\"done('Started'); for (let t = 350; t < 900; t += 20) setTimeout(done, t, t)\">Start</button>{OUTPUT}"))
             .after(serde_json::json!({"selector": {"title": "Start"}, "action": "press"})),

@@ -52,6 +52,15 @@ fn typing_is_read_back() {
         )
         .with(json!({"submit": true}))
         .shows("milk"),
+        field("submitted to nothing", "inconclusive", "<form onsubmit='return false'><input id=f></form>", "milk")
+            .with(json!({"submit": true}))
+            .shows("Enter changed nothing"),
+        field(
+            "turned into a tag",
+            "inconclusive",
+            "<input id=f oninput=\"if (value.endsWith(',')) { done(value); value = '' }\">",
+            "red,",
+        ),
         field("the same text again", "inconclusive", "<input id=f value=same>", "same"),
         field("cut by maxlength", "inconclusive", "<input id=f maxlength=2>", "abcd").shows("ab"),
         field("reformatted", "inconclusive", "<input id=f oninput='value = value.toUpperCase()'>", "ab").shows("AB"),

@@ -96,3 +96,52 @@ fn a_strict_content_security_policy_changes_nothing() {
             .on("button", "Blocked"),
     ]);
 }
+
+#[test]
+fn streams_sockets_workers_and_downloads_are_the_actions_work() {
+    let stream = |name, want, script| {
+        case(name, want, go(script) + CLOCK).serving("/news.sse", "data: Finished\n\nevent: tip\ndata: Tip\n\n")
+    };
+    let failing = "<script>const worker = new Worker('/worker.js')</script>";
+    check([
+        stream("a stream's message", "pass", "new EventSource('/news.sse').onmessage = ({ data }) => done(data)")
+            .shows("Finished"),
+        stream(
+            "a stream's named event",
+            "pass",
+            "new EventSource('/news.sse').addEventListener('tip', ({ data }) => done(data))",
+        )
+        .shows("Tip"),
+        stream(
+            "a stream's handler throws",
+            "fail T4",
+            "done('Connecting'); new EventSource('/news.sse').onmessage = ({ data }) => JSON.parse(data)",
+        ),
+        stream("a missing stream", "inconclusive", "done('Connecting'); new EventSource('/nowhere')").shows("/nowhere"),
+        stream(
+            "a missing socket",
+            "inconclusive",
+            "done('Connecting'); new WebSocket(`ws://${location.host}/nowhere`)",
+        )
+        .shows("/nowhere"),
+        stream("a silent missing socket", "fail T4", "new WebSocket(`ws://${location.host}/nowhere`)"),
+        case(
+            "a send on a closed socket",
+            "inconclusive",
+            go("done('Sent'); socket.send('x')")
+                + "<script>const socket = new WebSocket(`ws://${location.host}/nowhere`); socket.close()</script>",
+        ),
+        case("a worker throws", "fail T4", go("done('Working'); worker.postMessage(0)") + failing)
+            .serving("/worker.js", "onmessage = () => missing()")
+            .shows("missing"),
+        case(
+            "a download fails",
+            "inconclusive",
+            format!("<a href='/api?status=500' download onclick=done()>Save</a>{OUTPUT}"),
+        )
+        .on("link", "Save")
+        .shows("download failed"),
+        case("a download succeeds", "pass", format!("<a href=/api download onclick=done()>Save</a>{OUTPUT}"))
+            .on("link", "Save"),
+    ]);
+}

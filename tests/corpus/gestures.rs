@@ -51,6 +51,12 @@ fn pointer_gestures_are_measured() {
         .with(drag.clone())
         .shows("Finished"),
         case("a drag that only selects text", "fail", board("", "")).with(drag),
+        case(
+            "a native drag that only leaves a highlight",
+            "fail",
+            board("draggable=true", "ondragenter=\"style.background = 'gold'\""),
+        )
+        .with(json!({"selector": {"identifier": "card"}, "action": "drag", "to": {"identifier": "bin"}})),
         case("a drag to nowhere", "GP_E_BAD_PARAMS", go("")).with(action("drag")),
     ]);
 }

@@ -9,6 +9,7 @@ const SOFT: &str = r#""attribution":"soft""#;
 const STRONG: &str = r#""attribution":"strong""#;
 
 /// The name is `APP SCENE FAULT`, and then `clock` if one ticks beside the control.
+/// React renders a queued tick along with any press, which leaves a broken control inconclusive when it happens.
 fn kit(name: &str, want: &'static str) -> Case {
     let words: Vec<_> = name.split(' ').collect();
     let [app, scene, fault, ..] = words[..] else { panic!("{name}") };
@@ -31,9 +32,9 @@ fn mui_ripples_are_not_effects() {
         kit("mui button none", "pass").shows("Finished").shows(handler).shows(STRONG),
         kit("mui button none clock", "pass").shows("Finished").hides("Time"),
         kit("mui button unwired", "fail").shows(SOFT),
-        kit("mui button unwired clock", "fail").shows(SOFT),
+        kit("mui button unwired clock", "fail|inconclusive").shows(SOFT),
         kit("mui button idle", "fail T4").shows(handler).shows(STRONG),
-        kit("mui button unrendered clock", "fail T4"),
+        kit("mui button unrendered clock", "fail T4|inconclusive"),
         kit("mui button throws", "fail T4").shows("Cannot set").shows(at("react-stage.jsx", "throw new")),
     ]);
 }
@@ -61,7 +62,7 @@ fn mui_controls_are_judged_by_what_they_show() {
 fn radix_controls_act_before_the_click() {
     check([
         kit("radix menu none", "pass").shows("Rename"),
-        kit("radix menu unwired clock", "fail").shows(SOFT),
+        kit("radix menu unwired clock", "fail|inconclusive").shows(SOFT),
         kit("radix tabs none", "pass").on("tab", "Go").shows("Second panel"),
         kit("radix tabs idle", "fail").on("tab", "Go"),
         kit("radix checkbox none clock", "pass").on("checkbox", "Go").shows("checked"),
@@ -77,7 +78,7 @@ fn radix_controls_act_before_the_click() {
 fn a_lazy_route_is_awaited() {
     check([
         kit("router link none", "pass").on("link", "Go").shows("Quarterly report").shows("/report"),
-        kit("router link idle clock", "fail T4").on("link", "Go"),
+        kit("router link idle clock", "fail T4|inconclusive").on("link", "Go"),
         kit("router link missing", "inconclusive").on("link", "Go").shows("chunk-of-an-old-release"),
     ]);
 }

@@ -110,6 +110,7 @@ fn resource(path: &str, status: u16, body: Vec<u8>) -> Resource {
         Some("js" | "mjs") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("json") => "application/json",
+        Some("sse") => "text/event-stream",
         Some("svg") => "image/svg+xml",
         _ => "text/html; charset=utf-8",
     };

@@ -40,6 +40,9 @@ impl Shared {
             }
             "Target.detachedFromTarget" => state.sessions.contains_key(text(&params, "sessionId")),
             "Browser.downloadWillBegin" => state.frames.contains_key(text(&params, "frameId")),
+            "Browser.downloadProgress" => {
+                state.watch.as_ref().is_some_and(|watch| watch.downloading.contains_key(text(&params, "guid")))
+            }
             _ => !event.session.is_empty(),
         };
         if ours {

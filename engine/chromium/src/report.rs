@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use glassledger_schemas::measure::{NetworkRequest, OpenWindow};
+use glassledger_schemas::measure::{Effects, NetworkRequest, OpenWindow, PageError};
 use glassledger_schemas::pack::SourceLine;
 use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Paint};
 use glassledger_surface::geometry::Rect;
@@ -36,6 +36,9 @@ pub(crate) struct Report {
     delivered: bool,
     foreign: bool,
     relayed: bool,
+    failed: Vec<String>,
+    thrown: Vec<String>,
+    enter_ignored: bool,
     handlers: Vec<u64>,
     delegates: Vec<u64>,
     writes: Vec<String>,
@@ -146,6 +149,14 @@ impl Page {
         self.add_errors(&mut activity, &watch).await;
         self.add_places(&mut activity, &watch);
         activity.spoilers.extend(self.action.as_ref().and_then(|action| action.shortfall.clone()));
+        let Effects { requests, writes, url, dialog, windows, downloads, .. } = &activity.effects;
+        let answered = !(requests.is_empty() && writes.is_empty() && windows.is_empty() && downloads.is_empty())
+            || url.is_some()
+            || dialog.is_some();
+        if reports.iter().any(|(_, report)| report.enter_ignored) && !answered && activity.focus != FocusMove::Directed
+        {
+            activity.spoilers.push("the text was entered, but Enter changed nothing".into());
+        }
         activity.pending.truncate(LISTED);
         if let (Some((document, _)), true) = (reports.first(), self.action.is_some()) {
             let asked = Instant::now();
@@ -166,6 +177,14 @@ impl Page {
         activity.delivered |= report.delivered;
         activity.foreign_input |= report.foreign;
         activity.doubts.extend(self.shown(&report.doubts));
+        activity
+            .effects
+            .errors
+            .extend(self.shown(&report.thrown).into_iter().map(|message| PageError { message, at: None }));
+        activity
+            .effects
+            .requests
+            .extend(report.failed.iter().take(LISTED).map(|url| self.failed_request(url, "the connection failed")));
         activity.effects.writes.extend(self.shown(&report.writes));
         activity.effects.scrolled.extend(self.shown(&report.scrolled));
         activity.effects.handlers.extend(self.handler_lines(document, &report.handlers).await);
@@ -221,11 +240,21 @@ impl Page {
         // A frame that is not in the tree cannot be placed, and may still be drawn.
         let Ok(placement) = self.image_placement(document).await else { return paint.busy = true };
         let placed = |boxes: &[Rect]| boxes.iter().map(|rect| placement.rect(*rect)).collect::<Vec<_>>();
+        paint.lagging |= own.target.is_some() && self.window_session().is_ok_and(|session| session != document.session);
         paint.target = paint.target.or(own.target.map(|rect| placement.rect(rect)));
         paint.by_action.extend(placed(&own.by_action));
         paint.by_others.extend(placed(&own.by_others));
         paint.focus.extend(placed(&own.focus));
         paint.shifted |= own.shifted;
+    }
+
+    fn failed_request(&self, url: &str, reason: &str) -> NetworkRequest {
+        NetworkRequest {
+            method: "GET".into(),
+            url: self.shared.shown_url(url),
+            error: Some(reason.into()),
+            ..NetworkRequest::default()
+        }
     }
 
     fn add_requests(&self, activity: &mut Activity, watch: &Watch) {
@@ -247,12 +276,17 @@ impl Page {
             Cause::Load => request.shown.failed(),
             _ => relayed,
         });
-        let mut requests: Vec<_> = listed.map(shown).collect();
+        let mut requests = std::mem::take(&mut activity.effects.requests);
+        requests.extend(listed.map(shown));
+        requests.extend(watch.failed_downloads.iter().map(|url| self.failed_request(url, "the download failed")));
         requests.sort_by_key(|request| !request.failed());
         requests.truncate(LISTED);
         activity.effects.requests = requests;
         let open = watch.requests.iter().filter(|request| request.open && (request.cause != Cause::Unknown || relayed));
         activity.pending.splice(0..0, open.take(LISTED).map(|request| shown(request).to_string()));
+        activity
+            .pending
+            .extend(watch.downloading.values().map(|url| format!("a download of {}", self.shared.shown_url(url))));
         activity.pending.extend(watch.is_navigating().then(|| "a page that is loading".to_owned()));
         let stray = watch
             .requests

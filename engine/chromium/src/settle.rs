@@ -87,6 +87,11 @@ impl Page {
 
     /// A capture of the window in front, or `None` if the page is alive and only the capture failed.
     pub(crate) async fn try_capture(&self) -> Result<Option<Arc<Image>>, Lost> {
+        // A capture forces a new frame from the window's own process only.
+        let session = self.window_session()?;
+        if let Some(action) = self.action.as_ref().filter(|action| action.document.session != session) {
+            let _ = self.shared.ask::<IgnoredAny>(&action.document, "presented", json!([])).await;
+        }
         match self.shared.capture(&self.window()).await {
             Ok(image) => Ok(Some(image)),
             Err(Lost::Gone | Lost::Fault(Fault::Hung)) => Ok(None),

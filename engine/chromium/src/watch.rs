@@ -72,6 +72,9 @@ pub(crate) struct Watch {
     pub(crate) dialog: Option<Cause>,
     pub(crate) windows: Vec<String>,
     pub(crate) downloads: Vec<String>,
+    /// The URL of each download that has begun and not ended, by its id.
+    pub(crate) downloading: HashMap<String, String>,
+    pub(crate) failed_downloads: Vec<String>,
     /// A window, download or step through history was asked for then, and has not begun.
     awaiting: HashMap<&'static str, Instant>,
     /// The session and node of the input whose file chooser opened.
@@ -135,7 +138,7 @@ impl Watch {
     }
 
     pub(crate) fn is_idle(&self) -> bool {
-        !self.is_navigating() && self.awaited_requests().next().is_none()
+        !self.is_navigating() && self.downloading.is_empty() && self.awaited_requests().next().is_none()
     }
 
     pub(crate) fn expect_navigation(&mut self, frame: &str) {
@@ -316,6 +319,14 @@ impl Watch {
             {
                 self.navigating.remove(frame);
                 self.downloads.push(text(params, "suggestedFilename").to_owned());
+                if !self.expected.iter().any(|pattern| covers(pattern, text(params, "url"))) {
+                    self.downloading.insert(text(params, "guid").to_owned(), text(params, "url").to_owned());
+                }
+            }
+            "downloadProgress" if params["state"] != "inProgress" => {
+                let url = self.downloading.remove(text(params, "guid"));
+                self.failed_downloads.extend(url.filter(|_| params["state"] == "canceled"));
+                self.stir();
             }
             "fileChooserOpened" => self.chooser = Some((session.to_owned(), params["backendNodeId"].clone())),
             "dragIntercepted" => self.drag = Some(params["data"].clone()),

@@ -1,5 +1,6 @@
 //! Waiting for a condition, and listing probes.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glassledger_schemas::command::{Condition, Wait};
@@ -9,6 +10,8 @@ use glassledger_schemas::reply::{Probes, Waited};
 use glassledger_schemas::{Code, Error, Reply};
 use glassledger_surface::selector;
 use glassledger_surface::text::{squeeze, url_matches};
+
+use glassledger_surface::tree::Node;
 
 use super::arguments::{self, bad};
 use super::{Context, resolve};
@@ -72,17 +75,21 @@ async fn holds(session: &mut Session, condition: &Condition) -> Result<bool, Err
         Condition { hydration: Some(true), .. } => Ok(session.driver.is_hydrated().await?),
         Condition { text: Some(text), .. } => {
             let (tree, wanted) = (session.driver.read().await?, squeeze(text));
-            // A frame's text is not part of the text of the document around it.
-            let documents = tree.root.descendants().filter(|node| node.facts.role == "document");
-            for document in documents.collect::<Vec<_>>() {
-                if session.driver.inspect(&document.reference).await?.is_some_and(|seen| seen.text.contains(&wanted)) {
+            // A frame's text is not part of the text of the document around it, so its nodes are asked too.
+            let says = |node: &&Arc<Node>| {
+                node.facts.role == "document" || node.label().is_some_and(|label| label.contains(&wanted))
+            };
+            for node in tree.root.descendants().filter(says).take(50).collect::<Vec<_>>() {
+                if session
+                    .driver
+                    .inspect(&node.reference)
+                    .await?
+                    .is_some_and(|seen| seen.text.contains(&wanted) && (seen.visible || node.facts.role == "document"))
+                {
                     return Ok(true);
                 }
             }
-            Ok(tree
-                .root
-                .descendants()
-                .any(|node| node.facts.role != "document" && node.label().is_some_and(|label| label.contains(&wanted))))
+            Ok(false)
         }
         Condition { selector: Some(selector), .. } => {
             let tree = session.driver.read().await?;

@@ -290,6 +290,8 @@ pub struct Paint {
     pub busy: bool,
     /// Background work moved things, so any pixel may have changed.
     pub shifted: bool,
+    /// The target is drawn by another process, whose hover and focus paint may reach a capture late.
+    pub lagging: bool,
     /// An animation that the action started is still running.
     pub animating: bool,
 }

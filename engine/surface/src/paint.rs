@@ -48,6 +48,9 @@ pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn
         return Drawn::Unsure;
     }
     match paint.target {
+        Some(target) if paint.lagging && left.outside(&[target.grown(SPILL)]).outside(&paint.focus).is_empty() => {
+            Drawn::Unsure
+        }
         Some(target) if left.outside(&[target.grown(SPILL / 2.0)]).is_empty() => {
             if wrote && !paint.beyond_press {
                 Drawn::Nothing

@@ -106,11 +106,10 @@ impl Sifted {
         });
     }
 
-    /// Whether only watching the app at rest can settle the verdict.
+    /// Whether watching the app at rest could change the verdict, or the changes that it lists.
     pub fn needs_control(&self) -> bool {
-        !self.is_certain()
-            && !self.depends_on_focus()
-            && (self.has(Standing::UnlessRestless) || self.has(Standing::Stray))
+        self.has(Standing::UnlessRestless)
+            || (self.has(Standing::Stray) && !self.is_certain() && !self.depends_on_focus())
     }
 
     /// Takes account of `idle`, what changed while nothing was done.

@@ -58,6 +58,7 @@ function createFlow() {
     /** Hooked callbacks on the stack. */ depth: 0,
     /** Tasks of any cause, and of the watched operation. */ ticks: 0, stirs: 0,
     followsUnknown: true,
+    /** A framework may be rendering a background update together with the action's. */ mingled: false,
     /** When the action last wrote to anything, or ran outside a loop. */ progressAt: 0,
     /** When background work, and a loop, last ran. */ ambientAt: -Infinity, loopAt: -Infinity,
     /** @type {Set<() => void>} Called before the cause changes, to charge what happened so far to it. */

@@ -1,28 +1,41 @@
 // Carries the cause across requests, databases, ports, workers and sockets, whose answers arrive as events.
 
-import { LOAD, OURS, UNKNOWN, ambient, causeNow, flow, heirOf, isWatched, kindOf } from "./cause.js";
-import { after, apply, hook, hookAccessor, listen, now, prototypeOf } from "./natives.js";
+import { LOAD, OURS, THEIRS, UNKNOWN, ambient, causeNow, flow, heirOf, isWatched, kindOf } from "./cause.js";
+import { after, apply, hook, hookAccessor, hookConstructor, listen, now, prototypeOf } from "./natives.js";
 import { owners } from "./scheduling.js";
-import { SHORT_MS, endWork, startWork } from "./work.js";
+import { SHORT_MS, endWork, isExpected, startWork } from "./work.js";
 
 /** How long an answer from a worker or a socket is waited for while nothing has changed. */
 const ANSWER_MS = 1500;
 /** A channel that spoke unasked within this time may do so again. */
 const CHATTY_MS = 10_000;
+/** A message that has waited longer than this is on a port that nobody reads. */
+const BACKLOG_MS = 3000;
 
 /** @typedef {import("./cause.js").Cause} Cause */
-/** @typedef {{asked?: Cause, work?: import("./work.js").Work, unaskedAt: number}} Line */
+/** @typedef {{cause: Cause, at: number}} Posted */
+/** @typedef {{opener?: Cause, asked?: Cause, work?: import("./work.js").Work, unaskedAt: number}} Line */
 
 export const relay = {
   /** A message came from a frame of another origin, where its cause was lost. */
   fromFrame: false,
   /** The operation has sent a request, whose result a server might push on another channel. */
   requested: false,
+  /** @type {string[]} URLs of sockets and event streams that failed the action. */ failed: [],
+  /** @type {string[]} Uncaught errors of workers that the action asked. */ thrown: [],
 };
 /** @type {WeakMap<object, Line>} Channels whose far end is out of sight. */
 const lines = new WeakMap();
-/** @type {WeakMap<object, {peer: object, causes: Cause[]}>} Ports with both ends in this document. */
+/** @type {WeakMap<object, {peer: object, queue: Posted[]}>} Ports with both ends in this document. */
 const ports = new WeakMap();
+
+/** @type {{last: Posted | null}} Background work that a scheduler has queued and not begun. */
+const backlog = { last: null };
+
+/** Whether a render that the action forces now would take a waiting background update along. */
+export function hasBacklog() {
+  return backlog.last !== null && now() - backlog.last.at < BACKLOG_MS;
+}
 
 /** @param {object} channel */
 function lineOf(channel) {
@@ -31,13 +44,13 @@ function lineOf(channel) {
   return line;
 }
 
-/** @param {object} channel @param {string} name */
-function ask(channel, name) {
-  if (!(kindOf(flow.current) & OURS)) return;
+/** @param {object} channel @param {string} name @param {Cause} [cause] */
+function ask(channel, name, cause = flow.current) {
+  if (!(kindOf(cause) & OURS)) return;
   const line = lineOf(channel);
   endWork(line.work);
-  line.asked = flow.current;
-  line.work = startWork(`an answer from ${name}`, { optional: true, awaitedUntil: now() + SHORT_MS, due: now() + ANSWER_MS });
+  line.asked = cause;
+  line.work = startWork(`an answer from ${name}`, { cause, optional: true, awaitedUntil: now() + SHORT_MS, due: now() + ANSWER_MS });
 }
 
 /**
@@ -51,9 +64,17 @@ export function causeOfMessage({ target, source, origin }) {
     relay.fromFrame ||= source !== null;
     return causeNow(UNKNOWN);
   }
-  const sent = target && ports.get(target)?.causes.shift();
-  if (sent || !target) return sent ?? ambient;
+  const sent = target && ports.get(target)?.queue.shift();
+  if (sent === backlog.last) backlog.last = null;
+  // A scheduler that is already due takes on further updates without posting again.
+  if (sent && kindOf(sent.cause) & OURS && flow.ambientAt > sent.at) flow.mingled = true;
+  if (sent || !target) return sent ? sent.cause : ambient;
   const line = lineOf(target);
+  // All that comes over a channel which the action opened is the action's, and more may follow.
+  if (line.opener && isWatched(line.opener)) {
+    ask(target, "a server", line.opener);
+    return line.opener;
+  }
   const chatty = now() - line.unaskedAt < CHATTY_MS;
   if (line.asked && isWatched(line.asked)) {
     if (chatty) return causeNow(UNKNOWN);
@@ -74,8 +95,8 @@ const [firstPort, secondPort] = ["port1", "port2"].map(
 hookAccessor(channelPrototype, "port1 port2", "get", after((channel, _, port) => {
   if (ports.has(port) || lines.has(port)) return;
   const [one, other] = [apply(firstPort, channel, []), apply(secondPort, channel, [])];
-  ports.set(one, { peer: other, causes: [] });
-  ports.set(other, { peer: one, causes: [] });
+  ports.set(one, { peer: other, queue: [] });
+  ports.set(other, { peer: one, queue: [] });
 }));
 
 /** @param {any[]} args of a `postMessage`, whose transferred ports leave this document */
@@ -93,18 +114,53 @@ function releasePorts(args) {
 hook(prototypeOf("MessagePort"), "postMessage", after((port, args) => {
   releasePorts(args);
   const peer = ports.get(port)?.peer;
-  const waiting = peer && ports.get(peer)?.causes;
+  const waiting = peer && ports.get(peer)?.queue;
   if (!waiting) return ask(port, "a port");
+  const posted = { cause: flow.current, at: now() };
+  if (kindOf(posted.cause) & THEIRS) backlog.last = posted;
   // A port that nobody reads must not grow without end.
-  if (waiting.push(flow.current) > 1000) waiting.shift();
+  if (waiting.push(posted) > 1000) waiting.shift();
 }));
+/** @param {ErrorEvent} event */
+function onWorkerError({ target, message }) {
+  const { asked, work } = lineOf(target ?? {});
+  if (!asked || !(kindOf(asked) & OURS)) return;
+  endWork(work);
+  relay.thrown.push(`${message ?? "its script did not load"} (in a worker)`);
+}
+
+/** @param {string} url */
+function noteFailure(url) {
+  if (!isExpected(url) && !relay.failed.includes(url)) relay.failed.push(url);
+}
+
+// The browser connects in a later task, so the driver cannot tie these requests to their cause.
+for (const name of ["EventSource", "WebSocket"]) {
+  hookConstructor(name, (create, args) => {
+    const channel = create(args);
+    const opener = flow.current;
+    if (!(kindOf(opener) & OURS) || opener.operation === LOAD || isExpected(channel.url)) return channel;
+    lineOf(channel).opener = opener;
+    ownUntil(channel, "a connection being opened", ["open", "error", "close"]);
+    let opened = false;
+    listen(channel, "open", () => {
+      opened = true;
+      ask(channel, "a server", opener);
+    });
+    listen(channel, "error", () => !opened && isWatched(opener) && noteFailure(channel.url));
+    return channel;
+  });
+}
+
 hook(prototypeOf("Worker"), "postMessage", after((worker, args) => {
   releasePorts(args);
   ask(worker, "a worker");
+  listen(worker, "error", onWorkerError);
 }));
 hook(prototypeOf("WebSocket"), "send", after((socket) => {
   relay.requested ||= (kindOf(flow.current) & OURS) !== 0;
-  ask(socket, "a socket");
+  if (socket.readyState <= 1) ask(socket, "a socket");
+  else if (kindOf(flow.current) & OURS) noteFailure(socket.url);
 }));
 hook(window, "postMessage", (original, self, args) => {
   const result = apply(original, self, args);

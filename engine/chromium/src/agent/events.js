@@ -1,7 +1,7 @@
 // The cause of each event, and the guard that stops a press from landing on the wrong element.
 
 import { ACTION, AMBIENT, INCIDENTAL, OURS, PRESS, UNKNOWN, ambient, causeNow, enter, flow, isNested, kindOf, nest, passFence } from "./cause.js";
-import { causeOfMessage } from "./channels.js";
+import { causeOfMessage, hasBacklog } from "./channels.js";
 import { encloses, isElement, sketch } from "./dom.js";
 import { effects, noteScroll } from "./effects.js";
 import { noteListener, watchInlineHandlers } from "./handlers.js";
@@ -12,14 +12,15 @@ import { nearestTouch, touch, touchFact, touched } from "./touches.js";
 const HOVER = "pointerover pointerenter pointermove pointerout pointerleave mouseover mouseenter mousemove mouseout mouseleave";
 const DOWN_UP = "pointerdown mousedown pointerup mouseup";
 const CLICK = "click dblclick auxclick contextmenu";
-const KEYS = "keydown keypress keyup beforeinput wheel dragstart drag dragenter dragover dragleave drop dragend";
+const KEYS = "keydown keypress keyup beforeinput wheel drop";
+const DRAGGING = "dragstart drag dragenter dragover dragleave dragend";
 const FOCUS = "focus blur focusin focusout";
 const MOTION = "transitionrun transitionstart transitionend transitioncancel animationstart animationiteration animationend";
 const STATE = "input change reset beforetoggle toggle";
 const OTHER = "submit invalid close cancel scroll scrollend load error message popstate hashchange resize unhandledrejection selectionchange";
 
 /** @type {Map<string, string>} */
-const FAMILY = new Map([HOVER, DOWN_UP, CLICK, KEYS, FOCUS, MOTION, STATE, OTHER].flatMap((all) => all.split(" ").map((type) => [type, all])));
+const FAMILY = new Map([HOVER, DOWN_UP, CLICK, KEYS, DRAGGING, FOCUS, MOTION, STATE, OTHER].flatMap((all) => all.split(" ").map((type) => [type, all])));
 
 /** What the driver is sending. */
 export const input = {
@@ -31,7 +32,9 @@ export const input = {
   guard: null,
   /** What the guard kept a press from. */ missed: "",
   delivered: false,
+  /** The browser carried a native drag, whose highlights are paint of the press. */ carried: false,
   foreign: false,
+  /** The action's touches when its text had been typed and Enter was next, or NaN. */ writesAtEnter: NaN,
   /** Focus events and their transitions are the driver's, and the page must not see them. */ muted: false,
 };
 /** @type {WeakSet<object>} Elements that listen for a press. */
@@ -52,6 +55,9 @@ function causeOfEvent(event) {
       return causeNow(input.sending && /^(hover|drag)$/.test(input.gesture) ? ACTION : INCIDENTAL);
     case DOWN_UP:
       return input.sending ? causeNow(/^(press|doublePress)$/.test(input.gesture) ? PRESS : ACTION) : ambient;
+    case DRAGGING:
+      input.carried = true;
+      return input.sending ? causeNow(PRESS) : ambient;
     case CLICK:
     case KEYS:
       return input.sending ? causeNow(ACTION) : carried ?? ambient;
@@ -62,7 +68,8 @@ function causeOfEvent(event) {
   }
   // A field that the press takes the focus from commits its text.
   if (type === "change" && input.pressing) return causeNow(INCIDENTAL);
-  if (type === "message") return causeOfMessage(/** @type {MessageEvent} */ (event));
+  // An event stream may give its messages any type.
+  if (event instanceof MessageEvent) return causeOfMessage(/** @type {MessageEvent} */ (event));
   if (type === "unhandledrejection") return flow.current;
   if (type === "scroll" || type === "scrollend") return causeFrom(scrolling.kinds);
   if (type === "selectionchange") return causeNow(INCIDENTAL);
@@ -104,6 +111,7 @@ function enterEvent(event) {
     if (!nested && isElement(event.target)) flow.event = event;
   }
   enter(cause);
+  if (kindOf(cause) & OURS && hasBacklog()) flow.mingled = true;
 }
 
 /** @param {Event} event */
@@ -141,6 +149,8 @@ function onEvent(event) {
 
   const [target] = event.composedPath();
   if (family === STATE && isElement(target)) touchFact(target);
+  // Enter commits the field's text, which is not yet an answer to it.
+  if (type === "change" && target === input.target) input.writesAtEnter++;
   if (type === "load" && isElement(target)) touch(target.localName === "link" ? document.documentElement : target, "drawn");
   if (!(kindOf(flow.current) & OURS)) return;
   input.delivered ||= input.sending && family !== OTHER && family !== MOTION;

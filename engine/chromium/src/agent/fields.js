@@ -8,7 +8,7 @@ import { holdsSecret, isDisabled, isPickerOpen, isReadOnly, secretFields, valueO
 import { nameOf, squeeze } from "./names.js";
 import { apply } from "./natives.js";
 import { isEditingHost, roleOf } from "./roles.js";
-import { touchFact } from "./touches.js";
+import { touchFact, touched } from "./touches.js";
 import { markDirty } from "./tree.js";
 
 const TYPED = /^(email|number|password|search|tel|text|url)$/;
@@ -206,6 +206,12 @@ export function findOption(wanted, within) {
   return inside.length === 1 ? inside[0] : null;
 }
 
+/** A tag input empties itself and shows the text beside it. @param {string} typed */
+function isShownElsewhere(typed) {
+  const word = /[\p{L}\p{N}]{2,}/u.exec(typed)?.[0];
+  return word !== undefined && [...touched.nodes].some(([node, { placed }]) => placed & ACTION && node.isConnected && squeeze(node.textContent ?? "").startsWith(word));
+}
+
 /**
  * @param {boolean} freeze keep this answer, because a submit may now clear the field
  * @returns {object | null} an `Entry` of the driver
@@ -222,10 +228,10 @@ export function readBack(freeze) {
   let entry = { kind: "altered", held: holdsSecret(field) ? "[masked]" : held };
   if (held === undefined) entry = null;
   else if (plain(held) === plain(wanted)) entry = { kind: plain(before) === plain(wanted) ? "redundant" : "kept" };
-  else if (plain(held) === "" || held === before) entry = { kind: "lost" };
+  else if (plain(held) === "" || held === before) entry = isShownElsewhere(wanted) ? entry : { kind: "lost" };
   // A full field that cuts the text to what it held has not thrown it away.
   if (held && held === before && held !== wanted && wanted.startsWith(held) && field.maxLength === held.length) entry = { kind: "altered", held: holdsSecret(field) ? "[masked]" : held };
-  if (freeze) entering.read = entry ?? { kind: "kept" };
+  if (freeze) [entering.read, input.writesAtEnter] = [entry ?? { kind: "kept" }, touched.writes];
   return entry;
 }
 

@@ -60,8 +60,8 @@ function aboutNode(question) {
 /** The rendered text below a node, through shadow roots. @param {Node} node @returns {string} */
 function renderedText(node) {
   if (!isElement(node)) return node.nodeType === 3 ? node.nodeValue ?? "" : "";
-  const { display, visibility } = styleOf(node);
-  if (display === "none" || OPAQUE.test(node.localName) || (display !== "contents" && !node.checkVisibility())) return "";
+  const { display, visibility, opacity } = styleOf(node);
+  if (display === "none" || opacity === "0" || OPAQUE.test(node.localName) || (display !== "contents" && !node.checkVisibility())) return "";
   const hidesText = visibility !== "visible" || node.matches("details:not([open])");
   const text = childrenOf(node).map((child) => (hidesText && !isElement(child) ? "" : renderedText(child))).join("");
   return isInline(display) && node.localName !== "br" ? text : ` ${text} `;
@@ -78,6 +78,10 @@ const questions = {
   },
   ticks: () => flow.ticks,
   rendered,
+  /** By the third frame the first has been rasterised and handed over. */
+  async presented() {
+    for (let frames = 0; frames < 3; frames++) await rendered(600);
+  },
   probe: probeReport,
   query(css, within) {
     const scope = within === null ? null : live(within);

@@ -52,14 +52,15 @@ export function later(task, options) {
 }
 
 /**
- * Resolves after the next frame has been rendered, or after 100 ms in a frame that is not being rendered.
+ * Resolves after the next frame has been rendered.
+ * @param {number} [patience] in milliseconds, for a frame that is not being rendered
  * @returns {Promise<void>}
  */
-export function rendered() {
+export function rendered(patience = 100) {
   return new NativePromise((resolve) => {
     if (scriptless) return resolve();
     nextFrame(() => later(resolve, { priority: "user-blocking" }));
-    later(resolve, { delay: 100 });
+    later(resolve, { delay: patience });
   });
 }
 
@@ -92,6 +93,19 @@ export function hookAccessor(owner, names, side, around) {
       defineProperty(owner, name, { ...descriptor, [side]: new Proxy(descriptor[side], { apply: around }) });
     }
   }
+}
+
+/**
+ * Routes `new` of a global class through `around`.
+ * @param {string} name
+ * @param {(create: (args: any[]) => any, args: any[]) => any} around
+ */
+export function hookConstructor(name, around) {
+  const Class = new Proxy(globals[name], {
+    construct: (Native, args, newTarget) => around((given) => construct(Native, given, newTarget), args),
+  });
+  defineProperty(Class.prototype, "constructor", { value: Class });
+  defineProperty(window, name, { value: Class });
 }
 
 /**

@@ -129,7 +129,8 @@ export function paintReport(scrolledByOthers) {
 
   const active = activeElement();
   if (active && takesText(active)) others.push(boundsOf(active));
-  if (input.gesture === "doublePress") others.push(...selectionBoxes());
+  if (input.carried && !(kindsDrawn & ACTION)) others.push(...ours.map((box) => box && grown(box, RING)));
+  if (input.gesture === "doublePress" || input.gesture === "drag") others.push(...selectionBoxes());
   const rings = refocused().map((element) => boundsOf(element)).map((box) => box && grown(box, RING));
   // The same element's ring came or went, which putting the focus back would not undo.
   if (rings.length === 2 && refocused()[0] === refocused()[1]) others.push(rings[0]);

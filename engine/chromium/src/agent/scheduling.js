@@ -2,7 +2,7 @@
 
 import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, causeNow, enter, flow, heirOf, kindOf, loop, nest } from "./cause.js";
 import { allRoots } from "./dom.js";
-import { after, apply, construct, defineProperty, globals, hook, now, prototypeOf, whenSettled } from "./natives.js";
+import { after, apply, hook, hookConstructor, now, prototypeOf, whenSettled } from "./natives.js";
 import { touch, touched } from "./touches.js";
 import { SHORT_MS, endWork, isExpected, startWork } from "./work.js";
 
@@ -192,21 +192,17 @@ export function causeFrom(kinds) {
 
 // These observers fire when layout changes, so their cause is whoever changed it.
 for (const name of ["IntersectionObserver", "ResizeObserver"]) {
-  const Observer = new Proxy(globals[name], {
-    construct(Native, args, newTarget) {
-      const [callback] = args;
-      const creator = flow.current;
-      let first = true;
-      /** @this {unknown} @param {unknown[]} given */
-      const observed = function (...given) {
-        const own = first && kindOf(creator) !== AMBIENT;
-        first = false;
-        enter(own ? creator : causeFrom(touched.any | scrolling.kinds));
-        return nest(callback, this, given);
-      };
-      return construct(Native, typeof callback === "function" ? [observed, ...args.slice(1)] : args, newTarget);
-    },
+  hookConstructor(name, (create, args) => {
+    const [callback] = args;
+    const creator = flow.current;
+    let first = true;
+    /** @this {unknown} @param {unknown[]} given */
+    const observed = function (...given) {
+      const own = first && kindOf(creator) !== AMBIENT;
+      first = false;
+      enter(own ? creator : causeFrom(touched.any | scrolling.kinds));
+      return nest(callback, this, given);
+    };
+    return create(typeof callback === "function" ? [observed, ...args.slice(1)] : args);
   });
-  defineProperty(Observer.prototype, "constructor", { value: Observer });
-  defineProperty(window, name, { value: Observer });
 }

@@ -29,6 +29,7 @@ export const touched = {
   /** Kinds that touched anything; that could have restyled anything; that removed an element. */
   any: 0, restyled: 0, removed: 0,
   since: 0,
+  /** Counts the action's touches. */ writes: 0,
 };
 /** @type {Set<Element>} Elements that background work restyled lately, which may be moving. */
 export const recentlyStyled = new Set();
@@ -36,6 +37,7 @@ export const recentlyStyled = new Set();
 const unrest = new WeakMap();
 
 export function clearTouches() {
+  flow.mingled = false;
   Object.assign(touched, { nodes: new Map(), any: 0, restyled: 0, removed: 0, since: now() });
 }
 
@@ -51,7 +53,7 @@ export function touch(node, how, kind = kindOf(flow.current)) {
   if (!record) touched.nodes.set(node, (record = { placed: 0, refilled: 0, fact: 0, style: 0, drawn: 0, text: 0, below: 0 }));
   record[how] |= kind;
   touched.any |= kind;
-  if (kind & OURS) [flow.progressAt, flow.stirs] = [now(), flow.stirs + 1];
+  if (kind & kindOf(flow.current) & OURS) [touched.writes, flow.progressAt, flow.stirs] = [touched.writes + 1, now(), flow.stirs + 1];
   if (how === "fact" || how === "style" || (how === "placed" && isElement(node))) touched.restyled |= kind;
 }
 
@@ -71,7 +73,7 @@ function stir(node) {
     const weight = kind === LOOP ? 2 : Number(!seen || time - seen.last > 16);
     unrest.set(node, { count: (seen?.count ?? 0) + weight, first: seen?.first ?? time, last: time });
   }
-  return restless ? kind | RESTLESS : kind;
+  return restless || (flow.mingled && kind & OURS) ? kind | RESTLESS : kind;
 }
 
 /** @param {Node} node whose value or state a script or an input has set */
@@ -98,7 +100,9 @@ export function touchMutated({ type, target, attributeName, addedNodes, removedN
   const moved = type === "characterData" ? [target] : [...addedNodes, ...removedNodes];
   // Adding a row to a live list is the action's own doing; replacing the list's contents may be a repaint of it.
   const replaces = type === "characterData" || (addedNodes.length > 0 && removedNodes.length > 0);
-  for (const node of moved) touch(node, "placed", replaces || kind & THEIRS ? kind : kind & ~RESTLESS);
+  // A later repaint carries forward whatever the action put in the same place.
+  const carried = replaces ? (touched.nodes.get(holder)?.refilled ?? 0) & OURS : 0;
+  for (const node of moved) touch(node, "placed", carried | (replaces || flow.mingled || kind & THEIRS ? kind : kind & ~RESTLESS));
   if (replaces && type === "childList") touch(holder, "refilled", kind);
   if ([...removedNodes].some(isElement)) {
     touch(holder, "drawn");
@@ -135,8 +139,6 @@ export function originOf(nodes, structural) {
   if (scriptless) return "indirect";
   const own = touched.nodes.get(elementOf(node));
   let direct = nodes.reduce((kinds, piece) => kinds | nearestTouch(piece, (record) => record.placed), 0);
-  // A later repaint carries forward whatever the action put in the same place.
-  if (direct) direct |= nearestTouch(node, (record) => record.refilled) & OURS;
   if (!isElement(node)) direct ||= own?.text ?? 0;
   else if (own && structural) direct ||= own.fact | own.text | own.below;
   else if (own) direct |= own.fact | own.text | own.below;

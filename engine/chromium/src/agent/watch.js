@@ -50,7 +50,7 @@ export function arm(operation, gesture, expected, target) {
   watchRootsAround(target ?? null);
   if (flow.operation !== operation) setOperation(operation);
   expectedRequests.splice(0, Infinity, ...expected.map((source) => new RegExp(source)));
-  Object.assign(input, { gesture, target: target ? elementOf(target) : null, sending: false, missed: "", delivered: false, foreign: false, muted: false });
+  Object.assign(input, { gesture, target: target ? elementOf(target) : null, sending: false, missed: "", delivered: false, carried: false, writesAtEnter: NaN, foreign: false, muted: false });
   clearTouches();
   standing = new Set(runningAnimations().map(({ animation }) => animation));
   endEntry();
@@ -72,7 +72,7 @@ export function markBaseline() {
   clearHandlers();
   markFocus();
   markProbe();
-  Object.assign(relay, { fromFrame: false, requested: false });
+  Object.assign(relay, { fromFrame: false, requested: false, failed: [], thrown: [] });
   input.sending = true;
   // Hover rules may restyle anything, and for this gesture that is the point.
   if (input.gesture === "hover" && input.target) touch(input.target, "style", ACTION);
@@ -176,6 +176,9 @@ export function report() {
     foreign: input.foreign,
     missed: input.missed,
     relayed: relay.fromFrame,
+    failed: relay.failed,
+    thrown: relay.thrown,
+    enterIgnored: touched.writes === input.writesAtEnter,
     handlers: [...handlers.own].map(handlerId),
     delegates: [...handlers.delegates].map(handlerId),
     writes: [...new Set([...effects.writes, ...(wroteStorage() ? ["storage"] : [])])],
