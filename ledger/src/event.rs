@@ -13,7 +13,9 @@ use crate::note::VerifierKey;
 use crate::tree::{self, Hash};
 use crate::{MAX_BLOB_BYTES, MAX_BODY_BYTES};
 
-pub(crate) const HEADER_BYTES: usize = 117;
+const HEADER_BYTES: usize = 117;
+/// The header and the signature, which are all that an erased event keeps.
+pub(crate) const SIGNED_BYTES: usize = HEADER_BYTES + 64;
 const VERSION: u8 = 1;
 const ID_PREFIX: &[u8] = b"glassledger/v1/event\0";
 const SIGNATURE_PREFIX: &[u8] = b"glassledger/v1/sig\0";
@@ -23,6 +25,7 @@ pub(crate) const RESERVED: &str = "log.";
 pub(crate) const GENESIS: &str = "log.genesis";
 pub(crate) const ROTATE: &str = "log.rotate";
 pub(crate) const ERASE: &str = "log.erase";
+pub(crate) const RECOVER: &str = "log.recover";
 
 /// A BLAKE3 hash: an event's id or a blob's address. It prints and parses as lowercase hex.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -103,12 +106,12 @@ impl Draft {
 
 /// Where an appended event is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Receipt {
+pub struct Position {
     pub(crate) seq: u64,
     pub(crate) id: Digest,
 }
 
-impl Receipt {
+impl Position {
     /// The event's position, counted from 0.
     pub fn seq(&self) -> u64 {
         self.seq
@@ -231,6 +234,12 @@ impl Event {
     /// The exact text that was appended, unless it has been erased.
     pub fn body(&self) -> Option<&str> {
         self.content.as_ref().map(|content| content.body.as_str())
+    }
+
+    /// The addresses of the blobs that the body cites. An erasure cites none: it lists the ones that it removed.
+    pub fn blobs(&self) -> Vec<Digest> {
+        let outline = self.body().and_then(|body| Outline::of(body).ok());
+        outline.into_iter().filter(|outline| outline.kind != ERASE).flat_map(|outline| outline.blobs).collect()
     }
 
     pub(crate) fn sign(header: Header, content: Content, key: &SigningKey) -> Self {

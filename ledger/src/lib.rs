@@ -2,7 +2,8 @@
 //!
 //! Events are JSON objects with a `kind`. Each is signed, linked to the one before it, and made a leaf of an RFC 6962
 //! tree whose root is published as a C2SP checkpoint. One [`Ledger`] writes to a folder; any number of
-//! [`Snapshot`]s, in any process, read it. [`verify_store`] and [`verify_bundle`] recompute everything.
+//! [`Snapshot`]s, in any process, read it. [`verify_store`] and [`verify_bundle`] recompute everything, and a
+//! [`Receipt`] proves a few events without the rest.
 //!
 //! ```
 //! use glassledger_ledger::{Checks, Draft, Ledger, verify_bundle};
@@ -10,8 +11,8 @@
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let folder = tempfile::tempdir()?;
 //! let ledger = Ledger::open(folder.path())?;
-//! let receipts = ledger.append(vec![Draft::new(r#"{"kind":"door.opened"}"#)]).wait()?;
-//! assert_eq!(receipts[0].seq(), 1);
+//! let positions = ledger.append(vec![Draft::new(r#"{"kind":"door.opened"}"#)]).wait()?;
+//! assert_eq!(positions[0].seq(), 1);
 //!
 //! let snapshot = ledger.snapshot()?;
 //! let mut bundle = Vec::new();
@@ -29,25 +30,39 @@
 
 mod blob;
 mod bundle;
+mod erasure;
 mod error;
 mod event;
 mod ledger;
 mod note;
+mod own;
+mod proof;
+mod receipt;
+mod recover;
 mod snapshot;
 mod store;
 mod tree;
 mod verify;
+mod wire;
 mod writer;
 
+pub use bundle::Exported;
+pub use erasure::{Erased, Erasure};
 pub use error::{Error, contain_panics};
-pub use event::{Digest, Draft, Event, Receipt};
-pub use ledger::{Append, Ledger};
+pub use event::{Digest, Draft, Event, Position};
+pub use ledger::{Ledger, Pending};
 pub use note::{SignedHead, VerifierKey};
+pub use own::Details;
+pub use receipt::{Claim, Receipt};
+pub use recover::{Recovered, recover};
 pub use snapshot::Snapshot;
-pub use verify::{Checks, Failure, Report, verify_bundle, verify_store};
+pub use verify::{Checks, Failure, Report, verify_bundle, verify_receipt, verify_store};
 
 /// The largest event body, in bytes.
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// The largest blob, in raw bytes.
 pub const MAX_BLOB_BYTES: usize = 64 << 20;
+
+/// The largest receipt, in bytes of JSON.
+pub const MAX_RECEIPT_BYTES: usize = 16 << 20;

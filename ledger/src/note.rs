@@ -101,6 +101,11 @@ impl SignedHead {
         origin(&self.log_id)
     }
 
+    /// The size and the root.
+    pub(crate) fn tree(&self) -> (u64, &Hash) {
+        (self.size, &self.root)
+    }
+
     pub(crate) fn sign(tree: &Frontier, key: &VerifierKey, secret: &SigningKey) -> Self {
         let (size, root) = (tree.size(), tree.root());
         let text = format!("{}\n{size}\n{}\n", key.origin(), STANDARD.encode(root));

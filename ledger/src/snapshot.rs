@@ -6,14 +6,16 @@ use std::ops::{Bound, RangeBounds};
 use std::path::Path;
 
 use glassledger_migrations::v1::{BLOBS, EVENTS, HEAD, KEYS, NODES};
-use redb::{ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable};
+use redb::{Key, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, Value};
 
+use crate::blob;
+use crate::bundle::{self, Exported};
 use crate::error::{Error, Result, Stored, contain_panics, guarded};
 use crate::event::{Digest, Event};
 use crate::note::{SignedHead, VerifierKey};
+use crate::receipt::{Claim, Receipt};
 use crate::store::{self, Folder};
 use crate::tree::{self, Frontier, Hash};
-use crate::{blob, bundle};
 
 /// The log at one size. Later appends neither show in it nor wait for it.
 ///
@@ -96,9 +98,26 @@ impl Snapshot {
         })
     }
 
+    /// The address of every stored blob, with the bytes that it takes in the store, in the order of the addresses.
+    pub fn blobs(&self) -> impl Iterator<Item = Result<(Digest, u64)>> + '_ {
+        self.rows(BLOBS, |address, row| Ok((Digest(*address), row.len() as u64)))
+    }
+
     /// Streams the whole log to `out` as a bundle, and flushes it.
     pub fn export(&self, out: impl Write) -> Result<()> {
-        bundle::write(self, out)
+        self.export_where(out, |_| true).map(drop)
+    }
+
+    /// As [`Snapshot::export`], but withholds the body and the blobs of each event that `keep` declines. It is not
+    /// asked about erased events or the ledger's own.
+    pub fn export_where(&self, out: impl Write, keep: impl FnMut(&Event) -> bool) -> Result<Exported> {
+        bundle::write(self, out, keep)
+    }
+
+    /// A receipt for `claim`, in O(log n) reads for each thing that it proves. A claim that is not true of this log
+    /// is refused with [`Error::Invalid`].
+    pub fn prove(&self, claim: &Claim) -> Result<Receipt> {
+        Receipt::make(self, claim)
     }
 
     pub(crate) fn of(transaction: ReadTransaction) -> Result<Self> {
@@ -130,19 +149,81 @@ impl Snapshot {
             return Err(damaged("the store's events, tree and head disagree"));
         }
         for head in earlier {
-            let (stored, signed) = (self.size, head.size());
-            let reason = if !self.keys()?.iter().any(|key| head.is_signed_by(key)) {
-                "the last head was not signed by this store's key".to_owned()
-            } else if stored < signed {
-                format!("it holds {stored} events, but a head was signed for {signed}")
-            } else if self.frontier(signed)?.root() != head.root {
-                format!("its first {signed} events are not the ones that the last head was signed for")
-            } else {
-                continue;
-            };
-            return Err(Error::Diverged(reason));
+            if let Some(reason) = self.contradiction(head)? {
+                return Err(Error::Diverged(reason));
+            }
         }
         Ok(())
+    }
+
+    /// Why this log does not extend `head`, if it does not.
+    pub(crate) fn contradiction(&self, head: &SignedHead) -> Result<Option<String>> {
+        let (stored, signed) = (self.size, head.size());
+        Ok(if !self.keys()?.iter().any(|key| head.is_signed_by(key)) {
+            Some("the head was not signed by this store's key".to_owned())
+        } else if stored < signed {
+            Some(format!("it holds {stored} events, but a head was signed for {signed}"))
+        } else if self.frontier(signed)?.root() != head.root {
+            Some(format!("its first {signed} events are not the ones that the head was signed for"))
+        } else {
+            None
+        })
+    }
+
+    /// The seq of each rotation, which is the last event of its epoch. Epochs only grow, so bisection finds it.
+    pub(crate) fn rotations(&self) -> Result<Vec<u64>> {
+        let last_of = |epoch| {
+            let (mut inside, mut beyond) = (0, self.size);
+            while beyond - inside > 1 {
+                let middle = inside.midpoint(beyond);
+                *(if self.stored_event(middle)?.header.key_epoch <= epoch { &mut inside } else { &mut beyond }) =
+                    middle;
+            }
+            Ok(inside)
+        };
+        (0..self.current_key()?.0).map(last_of).collect()
+    }
+
+    pub(crate) fn has_blob(&self, address: &Digest) -> Result<bool> {
+        guarded(|| Ok(self.transaction.open_table(BLOBS).stored()?.get(&address.0).stored()?.is_some()))
+    }
+
+    /// Every event as it is stored. One pass is several times quicker than a look-up for each.
+    pub(crate) fn stored_events(&self) -> impl Iterator<Item = Result<Event>> + '_ {
+        let mut positions = 0..;
+        self.rows(EVENTS, move |seq, row| {
+            let expected = positions.next().unwrap_or(seq);
+            let event = Event::from_row(row).filter(|_| seq == expected);
+            event.ok_or_else(|| damaged(format!("event {expected} is missing or malformed")))
+        })
+    }
+
+    /// Every tree node, with its number.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = Result<(u64, Hash)>> + '_ {
+        self.rows(NODES, |number, hash| Ok((number, *hash)))
+    }
+
+    /// Reads a table in order, and ends after the first error.
+    fn rows<'a, K: Key + 'static, V: Value + 'static, T>(
+        &'a self,
+        table: TableDefinition<'static, K, V>,
+        mut read: impl FnMut(K::SelfType<'_>, V::SelfType<'_>) -> Result<T> + 'a,
+    ) -> impl Iterator<Item = Result<T>> + 'a {
+        let (mut range, mut has_failed) = (None, false);
+        std::iter::from_fn(move || {
+            if has_failed {
+                return None;
+            }
+            let next = guarded(|| {
+                let range = match &mut range {
+                    Some(range) => range,
+                    unopened => unopened.insert(self.transaction.open_table(table).stored()?.range_owned(..).stored()?),
+                };
+                range.next().transpose().stored()?.map(|(key, value)| read(key.value(), value.value())).transpose()
+            });
+            has_failed = next.is_err();
+            next.transpose()
+        })
     }
 
     /// Every key, by epoch.

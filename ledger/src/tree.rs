@@ -3,6 +3,8 @@
 //! A complete subtree never changes, so the store keeps the root of each. They are numbered in the order in which
 //! appends complete them, which makes every write an append to the table too.
 
+use std::ops::Range;
+
 use sha2::{Digest, Sha256};
 
 use crate::error::Result;
@@ -13,13 +15,34 @@ pub(crate) fn leaf(header: &[u8], signature: &[u8]) -> Hash {
     Sha256::new().chain_update([0]).chain_update(header).chain_update(signature).finalize().into()
 }
 
-fn parent(left: &Hash, right: &Hash) -> Hash {
+pub(crate) fn parent(left: &Hash, right: &Hash) -> Hash {
     Sha256::new().chain_update([1]).chain_update(left).chain_update(right).finalize().into()
 }
 
 /// How many nodes a tree of `size` leaves stores, which is also the number of the next leaf's node.
 pub(crate) fn node_count(size: u64) -> u64 {
     2 * size - u64::from(size.count_ones())
+}
+
+/// The roots of the complete subtrees that make up `leaves`, largest first. The range is one that RFC 6962's
+/// splitting gives, so it starts at a multiple of the largest.
+fn peaks(leaves: Range<u64>, node: impl Fn(u64) -> Result<Hash>) -> Result<Vec<Hash>> {
+    let (count, mut end) = (leaves.end - leaves.start, leaves.start);
+    let levels = (0..u64::from(u64::BITS)).rev().filter(|level| count >> level & 1 == 1);
+    let peak = |level: u64| {
+        end += 1 << level;
+        node(node_count(end - 1) + level)
+    };
+    levels.map(peak).collect()
+}
+
+fn root(peaks: &[Hash]) -> Hash {
+    let root = peaks.iter().rev().copied().reduce(|right, left| parent(&left, &right));
+    root.unwrap_or_else(|| Sha256::digest([]).into())
+}
+
+pub(crate) fn subtree_root(leaves: Range<u64>, node: impl Fn(u64) -> Result<Hash>) -> Result<Hash> {
+    Ok(root(&peaks(leaves, node)?))
 }
 
 /// The roots of the complete subtrees that make up a tree, largest first: all that appending needs.
@@ -31,13 +54,8 @@ pub(crate) struct Frontier {
 
 impl Frontier {
     /// Reads the frontier of the first `size` leaves, with one call of `node` for each set bit of `size`.
-    pub(crate) fn load(size: u64, mut node: impl FnMut(u64) -> Result<Hash>) -> Result<Self> {
-        let (mut covered, mut peaks) = (0, Vec::new());
-        for width in (0..u64::BITS).rev().map(|level| 1 << level).filter(|width| size & width != 0) {
-            covered += width;
-            peaks.push(node(node_count(covered) - 1)?);
-        }
-        Ok(Self { size, peaks })
+    pub(crate) fn load(size: u64, node: impl Fn(u64) -> Result<Hash>) -> Result<Self> {
+        Ok(Self { size, peaks: peaks(0..size, node)? })
     }
 
     pub(crate) fn size(&self) -> u64 {
@@ -59,7 +77,6 @@ impl Frontier {
     }
 
     pub(crate) fn root(&self) -> Hash {
-        let root = self.peaks.iter().rev().copied().reduce(|right, left| parent(&left, &right));
-        root.unwrap_or_else(|| Sha256::digest([]).into())
+        root(&self.peaks)
     }
 }

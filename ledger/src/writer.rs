@@ -3,25 +3,29 @@
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use ed25519_dalek::SigningKey;
 use glassledger_migrations::v1::BLOBS;
-use redb::{Database, ReadableDatabase, ReadableTable};
+use redb::{Database, ReadableDatabase, ReadableTable, WriteTransaction};
 use tokio::sync::{oneshot, watch};
 
 use crate::blob;
+use crate::erasure::{Erased, Erasure};
 use crate::error::{Error, Result, Stored, contain_panics, guarded};
-use crate::event::{Digest, Draft, Receipt};
-use crate::note::SignedHead;
+use crate::event::{Digest, Draft, Position, random};
+use crate::note::{SignedHead, VerifierKey};
+use crate::own::{self, Details};
 use crate::snapshot::Snapshot;
-use crate::store::{self, Folder, Lock, Tip};
+use crate::store::{self, Clock, Folder, Lock, Tip, rewrite};
 
 /// Bounds how long the first append of a group waits for the others to be signed.
 const MAX_GROUP: usize = 1024;
 
-pub(crate) type Reply = oneshot::Sender<Result<Vec<Receipt>>>;
+pub(crate) type Reply<T> = oneshot::Sender<Result<T>>;
 
-pub(crate) struct Request {
-    pub(crate) drafts: Vec<Draft>,
-    pub(crate) reply: Reply,
+pub(crate) enum Request {
+    Append(Vec<Draft>, Reply<Vec<Position>>),
+    Rotate(Details, Reply<(Position, VerifierKey)>),
+    Erase(Erasure, Reply<Erased>),
 }
 
 /// The open store, or why there is none. Only the writer replaces it.
@@ -48,6 +52,7 @@ impl Shared {
 
 pub(crate) struct Writer {
     folder: Folder,
+    clock: Clock,
     shared: Arc<Shared>,
     /// Absent while the store cannot be opened.
     tip: Option<Tip>,
@@ -59,27 +64,41 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn open(folder: Folder) -> Result<(Self, Arc<Shared>, watch::Receiver<u64>)> {
+    pub(crate) fn open(folder: Folder, clock: Clock) -> Result<(Self, Arc<Shared>, watch::Receiver<u64>)> {
         let lock = folder.elect()?;
-        let (database, tip) = store::open_writer(&folder, None)?;
+        let (database, tip) = store::open_writer(&folder, None, &clock)?;
         let (shared, head) = (Arc::new(Shared(RwLock::new(Ok(database)))), tip.head());
         let (size, sizes) = watch::channel(head.size());
-        let store_identity = folder.store_identity();
-        let writer = Self { folder, shared: shared.clone(), tip: Some(tip), head, store_identity, size, _lock: lock };
-        Ok((writer, shared, sizes))
+        let (store_identity, tip) = (folder.store_identity(), Some(tip));
+        Ok((
+            Self { folder, clock, shared: shared.clone(), tip, head, store_identity, size, _lock: lock },
+            shared,
+            sizes,
+        ))
     }
 
-    /// Serves requests until the queue is closed and empty.
+    /// Serves requests until the queue is closed and empty. A caller that stopped waiting is still served.
     pub(crate) fn run(mut self, queue: &Receiver<Request>) {
         while let Ok(first) = queue.recv() {
-            self.serve(std::iter::once(first).chain(queue.try_iter()).take(MAX_GROUP));
+            let mut group = Vec::new();
+            for request in std::iter::once(first).chain(queue.try_iter()).take(MAX_GROUP) {
+                if !matches!(request, Request::Append(..)) {
+                    self.append(std::mem::take(&mut group));
+                }
+                match request {
+                    Request::Append(drafts, reply) => group.push((drafts, reply)),
+                    Request::Rotate(details, reply) => drop(reply.send(self.rotate(&details))),
+                    Request::Erase(erasure, reply) => drop(reply.send(self.erase(&erasure))),
+                }
+            }
+            self.append(group);
         }
         self.shared.replace(|| Err(Error::Closed));
     }
 
-    fn serve(&mut self, requests: impl Iterator<Item = Request>) {
+    fn append(&mut self, group: Vec<(Vec<Draft>, Reply<Vec<Position>>)>) {
         let (mut bodies, mut blobs, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
-        for Request { drafts, reply } in requests {
+        for (drafts, reply) in group {
             match drafts.iter().map(Draft::admit).collect::<Result<Vec<_>>>() {
                 Ok(attached) => {
                     waiting.push((drafts.len(), reply));
@@ -89,40 +108,85 @@ impl Writer {
                 Err(error) => drop(reply.send(Err(error))),
             }
         }
-        let mut outcome =
-            if bodies.is_empty() { Ok(Vec::new()) } else { self.commit(bodies, &blobs) }.map(Vec::into_iter);
+        let committed = if bodies.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.commit(|transaction, tip| {
+                store_blobs(transaction, &blobs)?;
+                tip.append(transaction, bodies)
+            })
+        };
+        let mut outcome = committed.map(Vec::into_iter);
         for (count, reply) in waiting {
-            let receipts = outcome.as_mut().map(|receipts| receipts.take(count).collect());
-            // A caller that stopped waiting still has its events recorded.
-            let _ = reply.send(receipts.map_err(|error| error.duplicate()));
+            let positions = outcome.as_mut().map(|positions| positions.take(count).collect());
+            let _ = reply.send(positions.map_err(|error| error.duplicate()));
         }
     }
 
-    fn commit(&mut self, bodies: Vec<String>, blobs: &[(Digest, Arc<[u8]>)]) -> Result<Vec<Receipt>> {
-        // A store that was deleted or swapped under the writer would swallow events that nobody can read again.
-        if self.tip.is_none() || self.folder.store_identity() != self.store_identity {
-            self.reopen();
+    /// The key file holds both secrets while the event is committed, so either outcome of a crash can go on.
+    fn rotate(&mut self, details: &Details) -> Result<(Position, VerifierKey)> {
+        let (secret, folder) = (SigningKey::from_bytes(&random()?), self.folder.clone());
+        let rotated = self.commit(|transaction, tip| {
+            let (body, key) = own::rotation(tip.key(), tip.size(), &secret, details)?;
+            folder.replace_keys(&[tip.secret().clone(), secret.clone()])?;
+            Ok((tip.rotate(transaction, body, key.clone(), secret.clone())?, key))
+        })?;
+        self.folder.replace_keys(&[secret])?;
+        Ok(rotated)
+    }
+
+    fn erase(&mut self, erasure: &Erasure) -> Result<Erased> {
+        self.ensure_open();
+        let plan = erasure.plan(&self.shared.snapshot()?)?;
+        let bodies = own::erasures(&plan.seqs, &plan.blobs, &erasure.details)?;
+        let records = if erasure.in_place {
+            self.commit(|transaction, tip| {
+                rewrite::remove_in_place(transaction, &plan)?;
+                tip.append(transaction, bodies)
+            })
+        } else {
+            self.rewrite(&plan, bodies)
+        }?;
+        Ok(Erased { records, ..plan })
+    }
+
+    /// The new file holds the erasure and its record, so the rename makes both happen at once.
+    fn rewrite(&mut self, plan: &Erased, bodies: Vec<String>) -> Result<Vec<Position>> {
+        let staged = self.shared.with(|database| {
+            let (old, tip) = (database.begin_read().stored()?, self.tip.as_mut().ok_or(Error::Closed)?);
+            store::stage(&self.folder, |transaction| {
+                rewrite::copy_without(&old, transaction, plan)?;
+                let records = tip.append(transaction, bodies)?;
+                tip.seal(transaction).map(|_| records)
+            })
+        });
+        let published = staged.and_then(|records| {
+            let _gate = self.folder.gate()?;
+            self.folder.publish_store().map(|()| records)
+        });
+        if published.is_err() {
+            self.folder.discard_staged_store();
         }
+        self.reopen();
+        self.shared.with(|_| published)
+    }
+
+    /// Runs `work` in one durable transaction, then moves the head outside the store.
+    fn commit<T>(&mut self, work: impl FnOnce(&WriteTransaction, &mut Tip) -> Result<T>) -> Result<T> {
+        self.ensure_open();
         let committed = self.shared.with(|database| {
             let tip = self.tip.as_mut().ok_or(Error::Closed)?;
             let transaction = store::begin(database)?;
-            if !blobs.is_empty() {
-                let mut table = transaction.open_table(BLOBS).stored()?;
-                for (address, raw) in blobs {
-                    if table.get(&address.0).stored()?.is_none() {
-                        table.insert(&address.0, blob::pack(raw).as_slice()).stored()?;
-                    }
-                }
-            }
-            let appended = tip.append(&transaction, bodies)?;
+            let done = work(&transaction, tip)?;
+            let head = tip.seal(&transaction)?;
             transaction.commit().stored()?;
-            Ok(appended)
+            Ok((done, head))
         });
         match committed {
-            Ok((receipts, head)) => {
+            Ok((done, head)) => {
                 let written = self.folder.write_head(&head);
                 self.advance(head);
-                written.map(|_| receipts)
+                written.map(|_| done)
             }
             Err(error) => {
                 // After one I/O error redb fails every call, reads too, until the file is opened again.
@@ -134,10 +198,17 @@ impl Writer {
         }
     }
 
+    /// A store that was deleted or swapped under the writer would swallow events that nobody can read again.
+    fn ensure_open(&mut self) {
+        if self.tip.is_none() || self.folder.store_identity() != self.store_identity {
+            self.reopen();
+        }
+    }
+
     fn reopen(&mut self) {
         self.tip = None;
         self.shared.replace(|| {
-            let (database, tip) = store::open_writer(&self.folder, Some(&self.head))?;
+            let (database, tip) = store::open_writer(&self.folder, Some(&self.head), &self.clock)?;
             self.tip = Some(tip);
             Ok(database)
         });
@@ -151,4 +222,17 @@ impl Writer {
         self.size.send_replace(head.size());
         self.head = head;
     }
+}
+
+fn store_blobs(transaction: &WriteTransaction, blobs: &[(Digest, Arc<[u8]>)]) -> Result<()> {
+    if blobs.is_empty() {
+        return Ok(());
+    }
+    let mut table = transaction.open_table(BLOBS).stored()?;
+    for (address, raw) in blobs {
+        if table.get(&address.0).stored()?.is_none() {
+            table.insert(&address.0, blob::pack(raw).as_slice()).stored()?;
+        }
+    }
+    Ok(())
 }

@@ -91,8 +91,8 @@ impl Journal {
     /// Appends `entries`, all or none, and returns the place of the first once they are durable and projected.
     pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<LedgerRef, Error> {
         let drafts = entries.into_iter().map(Entry::into_draft).collect::<Result<_, _>>()?;
-        let receipts = self.0.ledger.append(drafts).await.map_err(|error| ledger_error(&self.0.home, &error))?;
-        let first = receipts.first().ok_or_else(|| Error::new(Code::Internal, "there was no event to record"))?;
+        let positions = self.0.ledger.append(drafts).await.map_err(|error| ledger_error(&self.0.home, &error))?;
+        let first = positions.first().ok_or_else(|| Error::new(Code::Internal, "there was no event to record"))?;
         if self.blocking(|inner| inner.with_views(|views| views.catch_up(&inner.ledger))).await?.checkpoint_due {
             let inner = self.0.clone();
             tokio::task::spawn_blocking(move || inner.checkpoint());

@@ -32,7 +32,7 @@ impl Drop for Lock {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Folder(PathBuf);
 
 impl Folder {
@@ -85,12 +85,41 @@ impl Folder {
         fs::metadata(self.store()).ok().map(|store| (store.dev(), store.ino()))
     }
 
-    pub(crate) fn stage_key(&self, secret: &SigningKey) -> Result<()> {
+    /// The file has one secret a line, so that it can hold both sides of a rotation.
+    pub(crate) fn stage_keys(&self, secrets: &[SigningKey]) -> Result<()> {
         let mut file = self.open_private(STAGED_KEY)?;
         file.set_len(0)?;
-        writeln!(file, "{}", hex::encode(secret.to_bytes()))?;
+        secrets.iter().try_for_each(|secret| writeln!(file, "{}", hex::encode(secret.to_bytes())))?;
         file.sync_all()?;
         self.sync()
+    }
+
+    pub(crate) fn replace_keys(&self, secrets: &[SigningKey]) -> Result<()> {
+        self.stage_keys(secrets)?;
+        fs::rename(self.0.join(STAGED_KEY), self.0.join(KEY))?;
+        self.sync()
+    }
+
+    /// Finishes a rotation that was cut short. A secret that the store does not know stays: a newer copy may need it.
+    pub(crate) fn forget_keys(&self, retired: &[VerifierKey]) -> Result<()> {
+        let is_retired = |secret: &SigningKey| retired.iter().any(|key| key.public == secret.verifying_key());
+        let (old, rest): (Vec<_>, Vec<_>) = self.secrets()?.into_iter().partition(is_retired);
+        if old.is_empty() { Ok(()) } else { self.replace_keys(&rest) }
+    }
+
+    /// Finds the secret half of `key`.
+    pub(crate) fn read_key(&self, key: &VerifierKey) -> Result<SigningKey> {
+        self.secrets()?.into_iter().find(|secret| secret.verifying_key() == key.public).ok_or(Error::MissingKey)
+    }
+
+    fn secrets(&self) -> Result<Vec<SigningKey>> {
+        let bytes = match found(fs::read(self.0.join(KEY)))? {
+            Some(bytes) => bytes,
+            None => found(fs::read(self.0.join(STAGED_KEY)))?.unwrap_or_default(),
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        let seeds = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.trim().parse::<Digest>().ok());
+        Ok(seeds.map(|seed| SigningKey::from_bytes(&seed.0)).collect())
     }
 
     pub(crate) fn publish_store(&self) -> Result<()> {
@@ -98,22 +127,40 @@ impl Folder {
         self.sync()
     }
 
-    /// Finds the secret half of `key`. The file has one secret a line, so that it can hold both sides of a rotation.
-    pub(crate) fn read_key(&self, key: &VerifierKey) -> Result<SigningKey> {
-        let bytes = match found(fs::read(self.0.join(KEY)))? {
-            Some(bytes) => bytes,
-            None => found(fs::read(self.0.join(STAGED_KEY)))?.ok_or(Error::MissingKey)?,
-        };
-        String::from_utf8_lossy(&bytes)
-            .lines()
-            .filter_map(|line| line.trim().parse::<Digest>().ok())
-            .map(|seed| SigningKey::from_bytes(&seed.0))
-            .find(|secret| secret.verifying_key() == key.public)
-            .ok_or(Error::MissingKey)
+    pub(crate) fn discard_staged_store(&self) {
+        let _ = fs::remove_file(self.staged_store());
+    }
+
+    /// Gives the ledger's files, and `companions`, second names in a new subfolder. Returns it, and the names of
+    /// those that exist, apart from the key.
+    pub(crate) fn keep(&self, companions: &[&str], time_ms: i64) -> Result<(PathBuf, Vec<String>)> {
+        let (kept, mut names) = (self.0.join(format!("recovered-{time_ms}")), Vec::new());
+        DirBuilder::new().mode(0o700).create(&kept)?;
+        for name in [STORE, HEAD, KEY].iter().chain(companions).filter(|name| self.0.join(name).is_file()) {
+            let (from, to) = (self.0.join(name).canonicalize()?, kept.join(name));
+            if fs::hard_link(&from, &to).is_err() {
+                fs::copy(&from, &to)?;
+                File::open(&to)?.sync_all()?;
+            }
+            names.extend((*name != KEY).then(|| (*name).to_owned()));
+        }
+        File::open(&kept)?.sync_all()?;
+        self.sync().map(|()| (kept, names))
+    }
+
+    /// Puts the staged store and key in the place of a ledger that has been kept. Until the last step the files
+    /// disagree, so a crash cannot leave the old store without the head that refutes it.
+    pub(crate) fn supersede(&self, companions: &[&str], head: &SignedHead) -> Result<()> {
+        self.publish_store()?;
+        for name in companions.iter().chain(&[HEAD, KEY]) {
+            found(fs::remove_file(self.0.join(name)))?;
+        }
+        self.settle(head)
     }
 
     /// Brings the key's name and the head up to date with a store that has been accepted.
     pub(crate) fn settle(&self, head: &SignedHead) -> Result<()> {
+        self.discard_staged_store();
         let is_new = !self.0.join(KEY).try_exists()?;
         if is_new {
             fs::rename(self.0.join(STAGED_KEY), self.0.join(KEY))?;

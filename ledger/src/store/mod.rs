@@ -5,6 +5,7 @@
 
 mod folder;
 mod overlay;
+pub(crate) mod rewrite;
 mod tip;
 
 use std::fs::{File, OpenOptions};
@@ -15,10 +16,11 @@ use redb::{Builder, ConcurrencyMode, Database, DatabaseError, ReadableDatabase, 
 
 pub(crate) use self::folder::{Folder, Lock};
 use self::overlay::Overlay;
-pub(crate) use self::tip::Tip;
+pub(crate) use self::tip::{Clock, Tip, system_clock};
 use crate::error::{Error, Result, Stored, guarded};
-use crate::event::{GENESIS, random};
+use crate::event::random;
 use crate::note::{SignedHead, VerifierKey};
+use crate::own;
 use crate::snapshot::Snapshot;
 
 /// Appends touch only the right edge of each table, and the operating system caches the rest.
@@ -50,44 +52,61 @@ fn inspect(folder: &Folder, check_pages: bool) -> Result<Snapshot> {
 
 /// Opens the folder's store for the holder of its writer lock. `acknowledged` is a head that this writer has
 /// already given out; without one, an unused folder gets a new ledger.
-pub(crate) fn open_writer(folder: &Folder, acknowledged: Option<&SignedHead>) -> Result<(Database, Tip)> {
+pub(crate) fn open_writer(
+    folder: &Folder,
+    acknowledged: Option<&SignedHead>,
+    clock: &Clock,
+) -> Result<(Database, Tip)> {
     let _gate = folder.gate()?;
     guarded(|| {
         match folder.require_store() {
-            Err(Error::Absent) if acknowledged.is_none() => create(folder)?,
+            // Renaming the store is the moment of creation: before it a crash leaves an unused folder, and after
+            // it `settle` finishes the job.
+            Err(Error::Absent) if acknowledged.is_none() => {
+                stage_new(folder, None, clock.clone())?;
+                folder.publish_store()?;
+            }
             other => other?,
         }
         let outside = folder.read_head()?;
         let examine = |snapshot: Snapshot| {
             snapshot.check(outside.iter().chain(acknowledged))?;
-            Tip::load(&snapshot, |key| folder.read_key(key))
+            Ok::<_, Error>((Tip::load(&snapshot, |key| folder.read_key(key), clock.clone())?, snapshot.keys()?))
         };
         examine(inspect(folder, false)?)?;
         let database = open_writable(folder)?;
-        let tip = examine(Snapshot::of(database.begin_read().stored()?)?)?;
+        let (tip, mut retired) = examine(Snapshot::of(database.begin_read().stored()?)?)?;
+        retired.retain(|key| key != tip.key());
         folder.settle(&tip.head())?;
+        folder.forget_keys(&retired)?;
         Ok((database, tip))
     })
 }
 
-/// Builds the key and the store under temporary names. Renaming the store is the moment of creation: before it a
-/// crash leaves an unused folder, and after it [`Folder::settle`] finishes the job.
-fn create(folder: &Folder) -> Result<()> {
+/// Builds a key and a store under temporary names. The log holds its genesis, and then `second`.
+pub(crate) fn stage_new(folder: &Folder, second: Option<String>, clock: Clock) -> Result<Tip> {
     let secret = SigningKey::from_bytes(&random()?);
     let key = VerifierKey { log_id: random()?, public: secret.verifying_key() };
-    folder.stage_key(&secret)?;
+    folder.stage_keys(std::slice::from_ref(&secret))?;
+    stage(folder, |transaction| {
+        let genesis = own::genesis(&key)?;
+        let mut tip = Tip::first(transaction, key, secret, clock)?;
+        tip.append(transaction, std::iter::once(genesis).chain(second))?;
+        tip.seal(transaction).map(|_| tip)
+    })
+}
 
+/// Builds a store under a temporary name, durably.
+pub(crate) fn stage<T>(folder: &Folder, fill: impl FnOnce(&WriteTransaction) -> Result<T>) -> Result<T> {
     let staged = folder.staged_store();
     OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&staged)?;
     let database = builder(ConcurrencyMode::SingleWriter, false).create(&staged).stored()?;
     let transaction = begin(&database)?;
     glassledger_migrations::initialise(&transaction).stored()?;
-    let genesis = serde_json::json!({ "kind": GENESIS, "key": key.to_string() }).to_string();
-    let mut tip = Tip::first(&transaction, key, secret)?;
-    tip.append(&transaction, [genesis])?;
+    let filled = fill(&transaction)?;
     transaction.commit().stored()?;
     database.close().stored()?;
-    folder.publish_store()
+    Ok(filled)
 }
 
 /// Opens the store beside any writer, and returns it unchecked, with the head that it must extend.

@@ -2,16 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde::Deserialize;
-
-use super::{Checks, Report, Step, fail};
-use crate::event::{Digest, ERASE, Event, GENESIS, Outline, RESERVED, ROTATE, from_object};
+use super::examine::{Examined, Examiner};
+use super::{Checks, Progress, Report, Step, fail};
+use crate::event::{Digest, ERASE, GENESIS, Outline, ROTATE};
 use crate::note::{SignedHead, VerifierKey};
+use crate::own;
 use crate::tree::{Frontier, Hash};
-
-const ROTATION_PREFIX: &[u8] = b"glassledger/v1/rotate\0";
 
 /// What is known of a blob that some event lists.
 #[derive(Clone, Copy)]
@@ -24,6 +20,8 @@ enum Listed {
 
 pub(super) struct Chain<'a> {
     checks: &'a Checks,
+    /// How many events to expect, if that is known.
+    total: Option<u64>,
     /// The key in force, and the ones that it replaced.
     key: VerifierKey,
     retired: Vec<VerifierKey>,
@@ -39,9 +37,10 @@ pub(super) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub(super) fn new(key: VerifierKey, checks: &'a Checks) -> Self {
+    pub(super) fn new(key: VerifierKey, checks: &'a Checks, total: Option<u64>) -> Self {
         Self {
             checks,
+            total,
             key,
             retired: Vec::new(),
             prev: Digest([0; 32]),
@@ -62,19 +61,29 @@ impl<'a> Chain<'a> {
         self.retired.iter().chain([&self.key]).cloned().collect()
     }
 
+    pub(super) fn examiner(&self) -> Examiner {
+        Examiner { keys: self.keys(), quick: self.checks.quick }
+    }
+
+    pub(super) fn tell_progress(&self) {
+        if let Some(Progress(tell)) = &self.checks.progress {
+            tell(self.size(), self.total);
+        }
+    }
+
     pub(super) fn report(&self) -> Report {
         let key = Some(self.retired.first().unwrap_or(&self.key).clone());
         Report { size: self.size(), key, erased: self.erased, withheld: self.withheld, failure: None }
     }
 
     /// Takes the next event, and returns the tree nodes that it completes.
-    pub(super) fn event(&mut self, event: &Event, withheld: bool) -> Step<Vec<(u64, Hash)>> {
+    pub(super) fn event(&mut self, examined: &Examined, withheld: bool) -> Step<Vec<(u64, Hash)>> {
         let seq = self.size();
-        if let Err(fault) = self.admit(event, withheld) {
+        if let Err(fault) = self.admit(examined, withheld) {
             return fail(seq, format!("event {seq}: {fault}"));
         }
-        self.prev = event.id();
-        let nodes = self.tree.push(event.leaf());
+        self.prev = examined.id;
+        let nodes = self.tree.push(examined.leaf);
         if let Some(since) = self.checks.since.as_ref().filter(|since| since.size() == self.size()) {
             if !self.keys().iter().any(|key| since.is_signed_by(key)) {
                 return fail(None, "the earlier head was not signed by this log's key");
@@ -86,7 +95,8 @@ impl<'a> Chain<'a> {
         Ok(nodes)
     }
 
-    fn admit(&mut self, event: &Event, withheld: bool) -> Result<(), String> {
+    fn admit(&mut self, examined: &Examined, withheld: bool) -> Result<(), String> {
+        let Examined { event, outline, signed, .. } = examined;
         let (header, seq) = (&event.header, self.size());
         require(
             self.checks.key.as_ref().is_none_or(|pin| pin.log_id == header.log_id),
@@ -96,24 +106,22 @@ impl<'a> Chain<'a> {
         require(header.seq == seq, "its header names another position")?;
         require(header.prev == self.prev, "it does not link to the event before it")?;
         require(header.key_epoch as usize == self.retired.len(), "it names a key that is not in force")?;
-        require(event.body_matches(), "its body is not the one that was signed")?;
-        let outline = event.body().map(Outline::of).transpose()?;
-        let kind = outline.as_ref().map(|outline| outline.kind.as_str());
-        let is_reserved = kind.is_some_and(|kind| kind.starts_with(RESERVED));
+        let (outline, kind, is_reserved) = (outline.as_ref()?.as_ref(), examined.kind(), examined.is_reserved());
         // Even a quick check must see that the old key signed a rotation, or anyone could bring a key of their own.
         let exempt = self.checks.quick && !is_reserved;
-        require(exempt || event.is_signed_by(&self.key), "its signature is not valid")?;
+        require(exempt || signed.unwrap_or_else(|| event.is_signed_by(&self.key)), "its signature is not valid")?;
         require((seq == 0) == (kind == Some(GENESIS)), "a log has one log.genesis, at seq 0")?;
         if is_reserved {
             self.reserved.insert(seq);
         }
         match outline.zip(event.body()) {
-            Some((outline, body)) if outline.kind == ERASE => return self.erase(body, &outline),
+            Some((outline, body)) if outline.kind == ERASE => return self.erase(body, outline),
             Some((outline, body)) => {
                 if outline.kind == ROTATE {
-                    self.rotate(body)?;
+                    let next = own::successor(&self.key, seq, body)?;
+                    self.retired.push(std::mem::replace(&mut self.key, next));
                 }
-                for address in outline.blobs {
+                for &address in &outline.blobs {
                     if !matches!(self.blobs.get(&address), Some(Listed::Awaited(_))) {
                         self.blobs.insert(address, Listed::Awaited(seq));
                     }
@@ -128,31 +136,8 @@ impl<'a> Chain<'a> {
         Ok(())
     }
 
-    fn rotate(&mut self, body: &str) -> Result<(), String> {
-        #[derive(Deserialize)]
-        struct Rotation {
-            key: String,
-            proof: String,
-        }
-        let Rotation { key, proof } = from_object(body).map_err(|_| "the rotation lacks its key or proof")?;
-        let key: VerifierKey = key.parse().map_err(|_| "the new key is malformed")?;
-        let proof = STANDARD.decode(proof).map_err(|_| "the new key's proof is malformed")?;
-        let claim =
-            [ROTATION_PREFIX, &self.key.log_id, &self.size().to_be_bytes(), self.key.public.as_bytes()].concat();
-        require(key.log_id == self.key.log_id, "the new key is another log's")?;
-        require(key.verifies(&claim, &proof), "the new key did not sign this rotation")?;
-        self.retired.push(std::mem::replace(&mut self.key, key));
-        Ok(())
-    }
-
     fn erase(&mut self, body: &str, outline: &Outline) -> Result<(), String> {
-        #[derive(Deserialize)]
-        struct Erasure {
-            #[serde(default)]
-            seqs: Vec<u64>,
-        }
-        let Erasure { seqs } = from_object(body).map_err(|_| "the erasure's seqs are malformed")?;
-        for seq in seqs {
+        for seq in own::erased_seqs(body).ok_or("the erasure's seqs are malformed")? {
             require(seq < self.size(), "it erases an event that does not come before it")?;
             require(!self.reserved.contains(&seq), "it erases one of the ledger's own events")?;
             self.erased += u64::from(self.bodiless.remove(&seq));
@@ -165,10 +150,16 @@ impl<'a> Chain<'a> {
 
     /// The blobs that must still be presented, each with the event that needs it, in the order of the log.
     pub(super) fn awaited_blobs(&self) -> Vec<(u64, Digest)> {
-        let mut awaited: Vec<_> =
-            self.blobs.keys().filter_map(|address| Some((self.lister_of(address)?, *address))).collect();
+        let mut awaited: Vec<_> = self.awaited().collect();
         awaited.sort_unstable();
         awaited
+    }
+
+    fn awaited(&self) -> impl Iterator<Item = (u64, Digest)> {
+        self.blobs.iter().filter_map(|(address, listed)| match listed {
+            Listed::Awaited(seq) => Some((*seq, *address)),
+            Listed::Erased | Listed::Presented => None,
+        })
     }
 
     pub(super) fn lister_of(&self, address: &Digest) -> Option<u64> {
@@ -197,7 +188,7 @@ impl<'a> Chain<'a> {
             return fail(0, "the log was not signed by the pinned key");
         }
         let no_body = self.bodiless.first().map(|seq| (*seq, "its body".to_owned()));
-        let no_blob = self.awaited_blobs().first().map(|(seq, address)| (*seq, format!("its blob {address}")));
+        let no_blob = self.awaited().min().map(|(seq, address)| (seq, format!("its blob {address}")));
         if let Some((seq, part)) = no_body.into_iter().chain(no_blob).min() {
             return fail(seq, format!("event {seq}: {part} is missing, and no erasure accounts for that"));
         }
@@ -220,6 +211,6 @@ impl<'a> Chain<'a> {
     }
 }
 
-fn require(holds: bool, fault: &str) -> Result<(), String> {
+pub(super) fn require(holds: bool, fault: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault.to_owned()) }
 }

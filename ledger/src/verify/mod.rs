@@ -1,17 +1,19 @@
-//! Verification of a store or a bundle. Both feed the same [`Chain`], so they cannot disagree on what is valid.
+//! Verification. A store and a bundle feed the same chain, so they cannot disagree on what is valid.
 
+mod bundle;
 mod chain;
+mod examine;
+mod receipt;
+mod store;
 
-use std::io::BufRead;
-use std::path::Path;
+use std::fmt;
+use std::sync::Arc;
 
-use self::chain::Chain;
-use crate::bundle::{Line, Reader};
-use crate::error::{Error, Result, guarded};
-use crate::event::Digest;
+pub use self::bundle::verify_bundle;
+pub use self::receipt::verify_receipt;
+pub use self::store::verify_store;
+use crate::error::{Error, Result};
 use crate::note::{SignedHead, VerifierKey};
-use crate::snapshot::Snapshot;
-use crate::store::{self, Folder};
 
 /// What to verify. The default checks every hash and signature against the log's own key.
 #[derive(Debug, Clone, Default)]
@@ -20,6 +22,16 @@ pub struct Checks {
     since: Option<SignedHead>,
     quick: bool,
     allow_partial: bool,
+    progress: Option<Progress>,
+}
+
+#[derive(Clone)]
+struct Progress(Arc<dyn Fn(u64, Option<u64>) + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Progress")
+    }
 }
 
 impl Checks {
@@ -50,6 +62,12 @@ impl Checks {
     #[must_use]
     pub fn allow_partial(self, allow_partial: bool) -> Self {
         Self { allow_partial, ..self }
+    }
+
+    /// Calls `tell` now and then with how many events are done, and how many there are if that is known.
+    #[must_use]
+    pub fn on_progress(self, tell: impl Fn(u64, Option<u64>) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Progress(Arc::new(tell))), ..self }
     }
 }
 
@@ -98,105 +116,11 @@ fn fail<T>(seq: impl Into<Option<u64>>, reason: impl Into<String>) -> Step<T> {
     Err(Stop::Failed(Failure { first_bad_seq: seq.into(), reason: reason.into() }))
 }
 
-/// Damage met while reading a store is a verdict on it; any other error is not.
-fn judged<T>(seq: impl Into<Option<u64>>, read: Result<T>) -> Step<T> {
-    match read {
-        Ok(value) => Ok(value),
-        Err(error @ (Error::Damaged(_) | Error::Diverged(_))) => fail(seq, error.to_string()),
-        Err(error) => Err(Stop::Unable(error)),
-    }
-}
-
-fn conclude(chain: Option<Chain<'_>>, outcome: Step) -> Result<Report> {
-    let report = chain.map(|chain| chain.report()).unwrap_or_default();
+fn conclude(report: Option<Report>, outcome: Step) -> Result<Report> {
+    let report = report.unwrap_or_default();
     match outcome {
         Ok(()) => Ok(report),
         Err(Stop::Failed(failure)) => Ok(Report { failure: Some(failure), ..report }),
         Err(Stop::Unable(error)) => Err(error),
     }
-}
-
-/// Verifies a bundle as it streams by. An error means that `input` could not be read; whatever is wrong with its
-/// content is in the report.
-pub fn verify_bundle(input: impl BufRead, checks: &Checks) -> Result<Report> {
-    let mut chain = None;
-    let outcome = walk_bundle(Reader::new(input), checks, &mut chain);
-    conclude(chain, outcome)
-}
-
-fn walk_bundle<'a>(mut reader: Reader<impl BufRead>, checks: &'a Checks, chain: &mut Option<Chain<'a>>) -> Step {
-    let mut next = || reader.next_line().map_err(|error| Stop::Unable(error.into()));
-    let chain = match next()? {
-        Some(Line::Start(key)) => chain.insert(Chain::new(key, checks)),
-        Some(Line::Malformed(reason)) => return fail(None, reason),
-        _ => return fail(None, "the bundle does not start with its format and key"),
-    };
-    let mut line = next()?;
-    while let Some(Line::Event { seq, event, withheld }) = &line {
-        if *seq != chain.size() {
-            return fail(chain.size(), format!("event {seq} stands where event {} belongs", chain.size()));
-        }
-        chain.event(event, *withheld)?;
-        line = next()?;
-    }
-    let mut after_blobs = false;
-    while let Some(Line::Blob { address, raw }) = &line {
-        if Digest::of(raw) != *address {
-            return fail(chain.lister_of(address), format!("blob {address} does not match its address"));
-        }
-        chain.blob(address)?;
-        (line, after_blobs) = (next()?, true);
-    }
-    match line {
-        Some(Line::Head(head)) => chain.finish(&head)?,
-        Some(Line::Malformed(reason)) => return fail((!after_blobs).then(|| chain.size()), reason),
-        Some(_) => return fail(chain.size(), "the bundle's lines are out of order"),
-        None => return fail(None, "the bundle ends without a signed head"),
-    }
-    match next()? {
-        Some(_) => fail(None, "the bundle goes on after its signed head"),
-        None => Ok(()),
-    }
-}
-
-/// Verifies the ledger in `folder`, beside any running writer: every page of the store, the log in it, the stored
-/// tree, and that it extends the head kept outside. An error means that no verdict could be reached.
-pub fn verify_store(folder: impl AsRef<Path>, checks: &Checks) -> Result<Report> {
-    let folder = Folder::new(folder.as_ref())?;
-    let mut chain = None;
-    let mut walk = |check_pages| {
-        let (snapshot, outside) = judged(None, store::open_reader(&folder, check_pages))?;
-        let chain = chain.insert(Chain::new(judged(None, snapshot.key())?, checks));
-        walk_store(&snapshot, chain)?;
-        let missing_from = outside.as_ref().and_then(|head| (head.size() > snapshot.size()).then(|| snapshot.size()));
-        judged(missing_from, guarded(|| snapshot.check(&outside)))
-    };
-    let mut outcome = walk(true);
-    // A page's checksum cannot say which event suffered, but the chain often can.
-    if matches!(&outcome, Err(Stop::Failed(Failure { first_bad_seq: None, .. })))
-        && let located @ Err(Stop::Failed(Failure { first_bad_seq: Some(_), .. })) = walk(false)
-    {
-        outcome = located;
-    }
-    conclude(chain, outcome)
-}
-
-fn walk_store(snapshot: &Snapshot, chain: &mut Chain<'_>) -> Step {
-    for seq in 0..snapshot.size() {
-        for (number, hash) in chain.event(&judged(seq, snapshot.stored_event(seq))?, false)? {
-            if judged(seq, snapshot.node(number))? != hash {
-                return fail(seq, format!("the stored tree differs from the events at event {seq}"));
-            }
-        }
-    }
-    for (seq, address) in chain.awaited_blobs() {
-        if judged(seq, snapshot.blob(&address))?.is_some() {
-            chain.blob(&address)?;
-        }
-    }
-    chain.finish(&judged(None, snapshot.head())?)?;
-    if judged(None, snapshot.keys())? != chain.keys() {
-        return fail(None, "the store's list of keys differs from the rotations in the log");
-    }
-    Ok(())
 }

@@ -100,10 +100,10 @@ fn concurrent_appends_stay_whole_and_get_their_own_receipts() {
     let appends: Vec<_> =
         (0..64).map(|writer| ledger.append((0..3).map(|part| Draft::new(body(writer, part))).collect())).collect();
     for (writer, append) in (0..).zip(appends) {
-        let receipts = append.wait().unwrap();
+        let positions = append.wait().unwrap();
         let snapshot = ledger.snapshot().unwrap();
-        for (part, receipt) in (0..).zip(&receipts) {
-            let event = snapshot.event(receipts[0].seq() + part).unwrap().unwrap();
+        for (part, receipt) in (0..).zip(&positions) {
+            let event = snapshot.event(positions[0].seq() + part).unwrap().unwrap();
             assert_eq!((event.id(), event.body()), (receipt.id(), Some(body(writer, part).as_str())));
         }
     }

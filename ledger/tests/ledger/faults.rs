@@ -179,8 +179,8 @@ fn flipped_bytes_cause_no_panic_and_no_false_verdict() {
         } else {
             caught += 1;
         }
-        if let Ok(receipts) = Ledger::open(damaged.path()).and_then(|ledger| ledger.append(vec![note(31)]).wait()) {
-            assert_eq!(receipts[0].seq(), 31);
+        if let Ok(positions) = Ledger::open(damaged.path()).and_then(|ledger| ledger.append(vec![note(31)]).wait()) {
+            assert_eq!(positions[0].seq(), 31);
         }
     }
     assert!(caught > 0);
