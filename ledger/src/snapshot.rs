@@ -88,6 +88,11 @@ impl Snapshot {
         (start..end.min(self.size)).map(|seq| self.checked_event(seq))
     }
 
+    /// Fails with [`Error::Diverged`] unless the log begins with the events that `head` was signed for.
+    pub fn extends(&self, head: &SignedHead) -> Result<()> {
+        self.contradiction(head)?.map_or(Ok(()), |reason| Err(Error::Diverged(reason)))
+    }
+
     /// The raw bytes of the blob at `address`, unless it was erased or never stored.
     pub fn blob(&self, address: &Digest) -> Result<Option<Vec<u8>>> {
         guarded(|| {
@@ -148,12 +153,7 @@ impl Snapshot {
         if !sound {
             return Err(damaged("the store's events, tree and head disagree"));
         }
-        for head in earlier {
-            if let Some(reason) = self.contradiction(head)? {
-                return Err(Error::Diverged(reason));
-            }
-        }
-        Ok(())
+        earlier.into_iter().try_for_each(|head| self.extends(head))
     }
 
     /// Why this log does not extend `head`, if it does not.
