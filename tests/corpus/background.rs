@@ -107,6 +107,7 @@ fn work_that_shares_a_node_with_the_background_is_told_apart() {
         case("a banner arrives by itself", "fail T3", format!("<button onmouseover='armed = true'>Go</button>{OUTPUT}<script>armed = false; setInterval(() => armed && setTimeout(done, 40), 10)</script>")),
         case("an earlier action's timer fires", "fail T3", format!("<button>Go</button><button onclick=\"done('Started'); for (let t = 350; t < 900; t += 20) setTimeout(done, t, t)\">Start</button>{OUTPUT}"))
             .after(serde_json::json!({"selector": {"title": "Start"}, "action": "press"})),
+        case("a frame beside it reloads all the time", "fail T4|inconclusive", go("document.body.dataset.pressed = 'yes'") + "<iframe id=ad title=Ad></iframe><script>setInterval(() => ad.srcdoc = '<p>' + performance.now(), 25)</script>"),
         case("the same markup is rendered again", "fail T4", go("list.innerHTML += ''") + "<ul id=list><li>One<li><b>Two</b></ul>"),
         case("an empty box is added", "fail T4", go("document.body.append(Object.assign(document.createElement('div'), { id: 'portal' }))")),
     ]);

@@ -55,6 +55,24 @@ fn what_merely_reaching_the_target_causes_is_no_effect() {
             format!("<style>input:focus {{ background: pink }}</style><input aria-label=Name autofocus>{inert}"),
         ),
         case(
+            "a caret is caught in the other half of its blink",
+            "fail T4",
+            format!(
+                "<style>input {{ caret-animation: manual }} [data-pressed] ~ input {{ caret-color: transparent }}</style>{inert}<input aria-label=Name autofocus>"
+            ),
+        ),
+        case(
+            "the field that had the focus turns red",
+            "pass",
+            format!("<style>[data-pressed] ~ input {{ border: 2px inset red }}</style>{inert}<input aria-label=Name autofocus>"),
+        ),
+        case(
+            "the field that had the focus turns red under its ring",
+            "pass|inconclusive",
+            "<style>.bad { border-color: red } input:focus { border-color: blue }</style><input id=field aria-label=Name autofocus>".to_owned()
+                + &go("field.className = 'bad'"),
+        ),
+        case(
             "scrolling loads more",
             "fail T3",
             format!(

@@ -70,7 +70,8 @@ impl Shared {
                 let (id, is_window) = (text(info, "targetId"), info["type"] == "page");
                 state.sessions.insert(session.to_owned(), Signal::default());
                 let frame = state.frames.entry(id.to_owned()).or_default();
-                frame.session = session.to_owned();
+                // An inline frame does not wait for the debugger, so the end of its loading may go unheard.
+                (frame.session, frame.leaving) = (session.to_owned(), None);
                 if let Some(parent) = info["parentFrameId"].as_str() {
                     frame.parent = Some(parent.to_owned());
                 }
@@ -152,7 +153,9 @@ impl Shared {
             }
             "Page.navigatedWithinDocument" | "Page.frameStartedLoading" | "Page.frameStoppedLoading" => {
                 let Some(frame) = state.frames.get_mut(id) else { return };
-                frame.leaving = (event.method == "Page.frameStartedLoading").then(Instant::now);
+                // The process that a frame has left may report its start after the new one reported its end.
+                let is_current = frame.session == event.session;
+                frame.leaving = (event.method == "Page.frameStartedLoading" && is_current).then(Instant::now);
                 if let Some(url) = params["url"].as_str() {
                     frame.url = url.to_owned();
                 }

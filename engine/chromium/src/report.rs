@@ -65,6 +65,7 @@ struct Painted {
     beyond_press: bool,
     by_others: Vec<Rect>,
     focus: Vec<Rect>,
+    carets: Vec<Rect>,
     busy: bool,
     shifted: bool,
     animating: bool,
@@ -232,8 +233,8 @@ impl Page {
         paint.beyond_press |= own.beyond_press;
         paint.busy |= own.busy;
         paint.animating |= own.animating;
-        let has_boxes =
-            own.target.is_some() || [&own.by_action, &own.by_others, &own.focus].iter().any(|boxes| !boxes.is_empty());
+        let has_boxes = own.target.is_some()
+            || [&own.by_action, &own.by_others, &own.focus, &own.carets].iter().any(|boxes| !boxes.is_empty());
         if !(has_boxes || own.shifted) || !self.documents_in_window().contains(document) {
             return;
         }
@@ -245,6 +246,7 @@ impl Page {
         paint.by_action.extend(placed(&own.by_action));
         paint.by_others.extend(placed(&own.by_others));
         paint.focus.extend(placed(&own.focus));
+        paint.carets.extend(placed(&own.carets));
         paint.shifted |= own.shifted;
     }
 

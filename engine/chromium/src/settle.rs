@@ -68,6 +68,14 @@ impl Page {
         kept.collect()
     }
 
+    /// Has one document's agent do something, unless it is a bystander's that has gone.
+    async fn have(&self, document: &Document, deed: &str) -> Result<(), Lost> {
+        match self.shared.ask::<IgnoredAny>(document, deed, json!([])).await {
+            Err(lost) if self.depends_on(document, &lost, &self.main_document()?) => Err(lost),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) async fn arm(&mut self, operation: &str, gesture: &str, expected: &[String]) -> Result<(), Lost> {
         let watch = Watch::new(operation, expected);
         let expressions = watch.expected_expressions();
@@ -215,11 +223,11 @@ impl Page {
         // inner one returning.
         let documents = self.documents_in_window();
         for document in documents.iter().rev() {
-            self.shared.ask::<IgnoredAny>(document, "putFocusBack", json!([])).await?;
+            self.have(document, "putFocusBack").await?;
         }
         let scene = self.look().await;
         for document in &documents {
-            self.shared.ask::<IgnoredAny>(document, "returnFocus", json!([])).await?;
+            self.have(document, "returnFocus").await?;
         }
         self.ask_each::<IgnoredAny>("unmuteFocus", |_| json!([])).await?;
         self.captured = None;

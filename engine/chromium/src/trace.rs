@@ -39,7 +39,13 @@ impl Page {
                 continue;
             };
             let call = format!("ask(\"trace\", {})", json!([nodes]));
-            let traced: Vec<Traced> = self.shared.ask_at_length(document, &call).await?;
+            let traced: Vec<Traced> = match self.shared.ask_at_length(document, &call).await {
+                Err(lost) if !self.depends_on(document, &lost, &self.main_document()?) => {
+                    indices.into_iter().for_each(|index| traces[index].origin = Origin::Unknown);
+                    continue;
+                }
+                answer => answer?,
+            };
             let placement = self.image_placement(document).await.ok().filter(|_| in_window.contains(document));
             for (index, Traced { origin, visible_box }) in indices.into_iter().zip(traced) {
                 let visible_box = visible_box

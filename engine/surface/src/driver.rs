@@ -286,6 +286,8 @@ pub struct Paint {
     pub by_others: Vec<Rect>,
     /// Where focus rings come and go.
     pub focus: Vec<Rect>,
+    /// Text fields that had the focus before the input. Their carets may be caught at any point of a blink.
+    pub carets: Vec<Rect>,
     /// Background work ran.
     pub busy: bool,
     /// Background work moved things, so any pixel may have changed.

@@ -6,6 +6,9 @@ use crate::pixels::Changed;
 
 /// How far outside its box an element may draw: outlines, shadows, glyphs that overhang.
 const SPILL: f64 = 24.0;
+/// The columns that a caret in two places can cover, at the highest density.
+const CARET_COLUMNS: usize = 8;
+const CARET_ROWS: usize = 6;
 
 /// What the pixels alone say of the action.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +24,11 @@ pub enum Drawn {
 /// The changed pixels that nothing but the action explains. `restless` is what changed while nothing was done.
 pub fn unexplained(changed: &Changed, paint: &Paint, restless: &[Rect]) -> Changed {
     let restless: Vec<_> = restless.iter().map(|rect| rect.grown(SPILL)).collect();
-    changed.outside(&paint.by_others).outside(&restless)
+    let left = changed.outside(&paint.by_others).outside(&restless);
+    let is_caret =
+        |columns: Vec<usize>| columns.len() <= CARET_COLUMNS && columns.iter().all(|rows| *rows >= CARET_ROWS);
+    let blinks: Vec<_> = paint.carets.iter().filter(|field| is_caret(left.columns_in(field))).copied().collect();
+    left.outside(&blinks)
 }
 
 /// Whether `changed`, which no longer holds the paint of focus, shows an effect.
@@ -42,7 +49,11 @@ pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn
         // The action wrote where something else also draws.
         let hidden =
             paint.beyond_press && paint.by_action.iter().any(|own| changed.touches(own) && is_covered(own, paint));
-        return if hidden { Drawn::Unsure } else { Drawn::Nothing };
+        // With the focus put back, a field's ring hides a border that the action coloured.
+        let under_ring = paint.beyond_press
+            && !paint.focus.is_empty()
+            && paint.by_action.iter().any(|own| paint.carets.contains(own));
+        return if hidden || under_ring { Drawn::Unsure } else { Drawn::Nothing };
     }
     if paint.shifted || ((paint.busy || !paint.by_others.is_empty()) && !in_own_boxes(&left)) {
         return Drawn::Unsure;
@@ -68,7 +79,7 @@ fn is_covered(own: &Rect, paint: &Paint) -> bool {
 
 /// Whether changed nodes that can be seen at `boxes` came with no paint at all.
 pub fn undrawn(changed: &Changed, boxes: &[Rect], paint: &Paint) -> bool {
-    !boxes.is_empty() && changed.outside(&paint.by_others).is_empty() && !boxes.iter().any(|rect| changed.touches(rect))
+    !boxes.is_empty() && unexplained(changed, paint, &[]).is_empty() && !boxes.iter().any(|rect| changed.touches(rect))
 }
 
 /// Whether a focus ring could be all that was drawn.

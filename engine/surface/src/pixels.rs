@@ -169,6 +169,14 @@ impl Changed {
         self.runs.iter().any(|run| run.under(rect).is_some())
     }
 
+    /// For each column of `rect` that holds changed pixels, how many it holds.
+    pub fn columns_in(&self, rect: &Rect) -> Vec<usize> {
+        let mut columns: Vec<_> =
+            self.runs.iter().filter_map(|run| run.under(rect)).flat_map(|(start, end)| start..end).collect();
+        columns.sort_unstable();
+        columns.chunk_by(u32::eq).map(<[u32]>::len).collect()
+    }
+
     /// The changed pixels that no mask covers.
     #[must_use]
     pub fn outside(&self, masks: &[Rect]) -> Self {

@@ -5,7 +5,7 @@ import { activeElement, allRoots, elementOf, encloses, isElement, nearest } from
 import { input, motionKinds } from "./events.js";
 import { isPickerOpen } from "./facts.js";
 import { takesText } from "./fields.js";
-import { refocused } from "./focus.js";
+import { focusAt, refocused } from "./focus.js";
 import { boundsOf, centre, grown, hasArea, inView, meet, surfaceOf, union, viewport } from "./geometry.js";
 import { isInline, labelsOf } from "./names.js";
 import { styleOf } from "./natives.js";
@@ -143,6 +143,7 @@ export function paintReport(scrolledByOthers) {
     beyondPress: (kindsDrawn & (ACTION | PRESS)) !== PRESS && kindsDrawn !== 0,
     byOthers: withinViewport(others),
     focus: withinViewport(rings),
+    carets: withinViewport(focusAt.baseline.element && takesText(focusAt.baseline.element) ? [boundsOf(focusAt.baseline.element)] : []),
     busy: flow.ambientAt > touched.since,
     shifted: background && (shifts > 0 || (touched.removed & ~OURS) !== 0),
     animating: animations.some(({ kinds }) => kinds & OURS),
