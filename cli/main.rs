@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 use base64::Engine as _;
 use clap::error::ErrorKind;
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use glassledger_engine::Home;
 use glassledger_schemas::event::Actor;
@@ -33,7 +34,7 @@ enum Builtin {
     /// Store secrets that an agent can type by name without seeing them
     #[command(subcommand)]
     Secret(vault::SecretCommand),
-    /// Read, verify and export the signed ledger
+    /// Read, verify, export and look after the signed ledger
     #[command(subcommand)]
     Log(log::LogCommand),
     /// Start, inspect or stop the background process that holds the browser and the ledger
@@ -92,7 +93,10 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
         Ok(Builtin::Demo) => block_on(demo::run(json)),
         Ok(Builtin::Login(login)) => vault::login(login, json),
         Ok(Builtin::Secret(command)) => vault::secret(command, json),
-        Ok(Builtin::Log(command)) => Ok(log::run(command, json)),
+        Ok(Builtin::Log(command)) => {
+            let named = matches.value_source("session") == Some(ValueSource::CommandLine);
+            log::run(command, matches.get_one::<String>("session").filter(|_| named).cloned(), json)
+        }
         Ok(Builtin::Daemon(command)) => daemon::run(command, json),
         Err(error) => usage(&error),
     }

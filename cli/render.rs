@@ -5,7 +5,10 @@ use std::process::ExitCode;
 
 use glassledger_schemas::measure::{Change, Effects, OpenDialog};
 use glassledger_schemas::pack::Outcome;
-use glassledger_schemas::reply::{Acted, Asserted, Diagnosed, LedgerEvent, Loaded, Observed, SessionInfo, TreeNode};
+use glassledger_schemas::reply::{
+    Acted, Asserted, Diagnosed, LedgerEvent, Loaded, Observed, ProjectionState, Projections, Rebuilt, SessionInfo,
+    TreeNode,
+};
 use glassledger_schemas::{Error, LedgerRef, Reply};
 use serde_json::Value;
 
@@ -78,11 +81,23 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
         }
         Reply::LedgerVerified(verified) if verified.ok => {
             out.line(format!("OK  the ledger verifies: {} signed events", verified.size));
+            out.projections(verified.projections.as_ref());
         }
         Reply::LedgerVerified(verified) => {
             out.line("FAIL  the ledger does not verify");
             out.details("at seq", verified.first_bad_seq);
             out.details("reason", &verified.reason);
+            out.projections(verified.projections.as_ref());
+        }
+        Reply::Receipt(_) => out.line(reply.body_json()),
+        Reply::Rotated(rotated) => {
+            out.line("Rotated the key. Pins on earlier keys and earlier heads still hold.");
+            out.details("new key", [&rotated.key]);
+            out.details("recorded", [format!("ledger seq {}", rotated.ledger.seq)]);
+            out.details("next", ["Give the output of `glassledger log head` to your auditors."]);
+        }
+        Reply::Rebuilt(Rebuilt { size, decisions }) => {
+            out.line(format!("Replayed {size} events; decisions.jsonl has {decisions} lines"));
         }
         other => out.text(&format!("{:#}", other.body_json().parse::<Value>().unwrap_or_default())),
     }
@@ -194,6 +209,23 @@ impl Lines {
         let SessionInfo { name, url, viewport, client, .. } = session;
         let state = if session.closed { "closed".to_owned() } else { format!("idle {} s", session.idle_ms / 1000) };
         self.line(format!("{name}  {url}  {}x{}  {client}  {state}", viewport.width, viewport.height));
+    }
+
+    fn projections(&mut self, checked: Option<&Projections>) {
+        let Some(Projections { state, reason }) = checked else { return };
+        match state {
+            ProjectionState::Current => self.details("replay", ["the index and decisions.jsonl equal a replay"]),
+            ProjectionState::Behind => {
+                self.details("behind", reason);
+                self.details("next", ["The next daemon catches up, or run `glassledger log rebuild`."]);
+            }
+            ProjectionState::Differs => {
+                self.details(
+                    "next",
+                    ["The signed events verify. `glassledger log rebuild` writes that file again from them."],
+                );
+            }
+        }
     }
 
     fn event(&mut self, event: &LedgerEvent) {

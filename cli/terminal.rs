@@ -1,9 +1,13 @@
-//! Writing to standard output and standard error.
+//! The standard streams, and the person who may be behind them.
 
 use std::fmt::Write as _;
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write};
+use std::time::Duration;
 
+use glassledger_schemas::limits::REQUEST_BYTES;
 use glassledger_schemas::{Code, Error};
+use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 
 /// Prints each item as one line, whatever it holds.
@@ -32,6 +36,43 @@ pub(crate) fn error(error: &Error, as_json: bool) {
     if !as_json || json(error).is_err() {
         let _ = writeln!(io::stderr(), "{}", escape(&error.to_string()));
     }
+}
+
+/// Waits for `time`, or until nobody reads the output any more, and says which.
+pub(crate) fn reader_leaves_within(time: Duration) -> bool {
+    let output = io::stdout();
+    let mut watched = [PollFd::new(&output, PollFlags::OUT)];
+    let has_left = poll(&mut watched, Some(&Default::default())).is_ok()
+        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP);
+    if !has_left {
+        std::thread::sleep(time);
+    }
+    has_left
+}
+
+/// Asks the person at the terminal, even if standard input is a pipe. Without one the answer is no.
+pub(crate) fn confirm(facts: Vec<String>, question: &str) -> bool {
+    let ask = || {
+        let (keyboard, mut answer) = (File::open("/dev/tty")?, String::new());
+        let facts: String = facts.iter().map(|line| escape(line) + "\n").collect();
+        write!(io::stderr(), "{facts}{question} [y/N] ")?;
+        BufReader::new(keyboard).read_line(&mut answer).map(|_| answer.trim().to_lowercase())
+    };
+    io::stderr().is_terminal() && ask().is_ok_and(|answer| answer == "y" || answer == "yes")
+}
+
+/// Never from an argument, which the shell's history and the process list would show.
+pub(crate) fn read_secret(prompt: &str) -> Result<String, Error> {
+    let read = if io::stdin().is_terminal() {
+        rpassword::prompt_password(prompt)
+    } else {
+        io::read_to_string(io::stdin().take(REQUEST_BYTES as u64 / 8))
+    };
+    let text = read.map_err(|error| {
+        Error::new(Code::BadParams, format!("the secret could not be read: {error}"))
+            .with_remedy("Give it as UTF-8 text.")
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']).to_owned())
 }
 
 /// Spells out the characters with which a page could move the cursor, start a line or reorder the text.

@@ -1,16 +1,16 @@
 //! `login` and `secret`: a person stores what an agent may use and never see.
 
-use std::io::{BufRead, IsTerminal, Read};
+use std::io::BufRead;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
 use glassledger_engine::Home;
 use glassledger_schemas::command::{self, BeginLogin, Condition, SessionOp, Stored, Vault, Wait};
-use glassledger_schemas::limits::{CONDITION_MS, REQUEST_BYTES};
+use glassledger_schemas::limits::CONDITION_MS;
 use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request};
 
 use crate::daemon::Client;
-use crate::{actor, block_on, render};
+use crate::{actor, block_on, render, terminal};
 
 const DISPLAY_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 /// How many of the longest waits a person gets to sign in.
@@ -104,25 +104,13 @@ fn unsaved(reason: &str) -> Error {
 pub(crate) fn secret(command: SecretCommand, json: bool) -> Result<ExitCode, Error> {
     let kind = Stored::Secret;
     let asked = match command {
-        SecretCommand::Set { name, origin } => Vault::SetSecret { value: read_secret(&name)?, name, origin },
+        SecretCommand::Set { name, origin } => {
+            Vault::SetSecret { value: terminal::read_secret(&format!("Value of {name}: "))?, name, origin }
+        }
         SecretCommand::List => Vault::List { kind },
         SecretCommand::Remove { name } => Vault::Remove { kind, name },
     };
     store(asked, json)
-}
-
-/// Never from an argument, which the shell's history and the process list would show.
-fn read_secret(name: &str) -> Result<String, Error> {
-    let read = if std::io::stdin().is_terminal() {
-        rpassword::prompt_password(format!("Value of {name}: "))
-    } else {
-        std::io::read_to_string(std::io::stdin().take(REQUEST_BYTES as u64 / 8))
-    };
-    let text = read.map_err(|error| {
-        Error::new(Code::BadParams, format!("the secret could not be read: {error}"))
-            .with_remedy("Give it as UTF-8 text.")
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']).to_owned())
 }
 
 fn store(asked: Vault, json: bool) -> Result<ExitCode, Error> {

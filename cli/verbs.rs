@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches};
 use glassledger_schemas::catalogue::Entry;
-use glassledger_schemas::{Code, Command, Error};
+use glassledger_schemas::{Code, Command, Error, Selector};
 use serde_json::{Map, Value, json};
 
 /// Commands whose verb differs from their name or that have positionals: name, verb, positionals. A positional may
@@ -30,6 +30,7 @@ const SPELLINGS: &[(&str, &str, &[&str])] = &[
 const GROUPS: [(&str, &str); 2] = [("selector", "Selector"), ("for", "Condition")];
 /// The id of the positional that names a file for the image. It is no part of the command.
 const IMAGE_FILE: &str = "image-file";
+const NO_ELEMENT: &str = "no element is named";
 
 pub(crate) struct Verb {
     entry: &'static Entry,
@@ -84,19 +85,25 @@ impl Verb {
         if let Some((group, _)) =
             GROUPS.iter().find(|(group, _)| is_required(&self.entry.schema, group) && !arguments.contains_key(*group))
         {
-            let flags: Vec<_> =
-                self.fields().iter().filter(|field| field.group.is_some()).map(|field| kebab(field.name)).collect();
-            let missing = if *group == "selector" { "no element is named" } else { "no condition is given" };
-            return Err(
-                Error::new(Code::BadParams, missing).with_remedy(format!("Give one of --{}.", flags.join(", --")))
-            );
+            return Err(self.lacking(if *group == "selector" { NO_ELEMENT } else { "no condition is given" }));
         }
         match self.entry.name {
             "attach" => file_to_url(&mut arguments),
             "assert_element" => type_expected(&mut arguments),
             _ => {}
         }
-        self.entry.parse(arguments)
+        match self.entry.parse(arguments)? {
+            Command::Act(act) if act.selector == Selector::default() && !act.action.defaults_to_page() => {
+                Err(self.lacking(NO_ELEMENT))
+            }
+            command => Ok(command),
+        }
+    }
+
+    fn lacking(&self, what: &str) -> Error {
+        let flags: Vec<_> =
+            self.fields().iter().filter(|field| field.group.is_some()).map(|field| kebab(field.name)).collect();
+        Error::new(Code::BadParams, what).with_remedy(format!("Give one of --{}.", flags.join(", --")))
     }
 
     pub(crate) fn image_file(matches: &ArgMatches) -> Option<&PathBuf> {

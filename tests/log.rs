@@ -15,13 +15,6 @@ fn append(rig: &Rig, reasons: &[&str]) {
     Ledger::open(&rig.home).unwrap().append(reasons.iter().map(body).map(Draft::new).collect()).wait().unwrap();
 }
 
-#[track_caller]
-fn printed(rig: &Rig, words: &[&str]) -> String {
-    let run = rig.cli(words);
-    assert_eq!(run.status, 0, "{run:?}");
-    run.stdout
-}
-
 fn verify(rig: &Rig, words: &[&str]) -> (i32, Value) {
     let (status, report) = rig.json(&[&["log", "verify"], words].concat());
     assert_eq!(report["ok"] == true, status == 0, "{report}");
@@ -31,21 +24,21 @@ fn verify(rig: &Rig, words: &[&str]) -> (i32, Value) {
 #[test]
 fn the_log_is_read_beside_a_daemon_and_after_it_was_killed() {
     let rig = Rig::new();
-    printed(&rig, &["attach", &rig.site.add(SETTINGS)]);
+    rig.printed(&["attach", &rig.site.add(SETTINGS)]);
     let (_, act) = rig.json(&["act", "press", "--role", "button", "--title", "Add one"]);
     let read_everything = || {
         let (_, page) = rig.json(&["log", "show", "--from", &act["ledger"]["seq"].to_string(), "--limit", "1"]);
         assert_eq!(page["events"][0]["id"], act["ledger"]["id"]);
-        assert!(printed(&rig, &["log", "show"]).contains(r#"press button "Add one""#));
-        printed(&rig, &["log", "export", "bundle"]);
-        let key = printed(&rig, &["log", "key"]);
+        assert!(rig.printed(&["log", "show"]).contains(r#"press button "Add one""#));
+        rig.printed(&["log", "export", "bundle"]);
+        let key = rig.printed(&["log", "key"]);
         assert_eq!((verify(&rig, &["--key", &key]).0, verify(&rig, &["bundle", "--key", &key]).0), (0, 0));
     };
     read_everything();
-    fs::write(rig.dir().join("head"), printed(&rig, &["log", "head"])).unwrap();
+    fs::write(rig.dir().join("head"), rig.printed(&["log", "head"])).unwrap();
     rig.signal_daemon(Signal::KILL);
     read_everything();
-    printed(&rig, &["attach", &rig.site.add(SETTINGS)]);
+    rig.printed(&["attach", &rig.site.add(SETTINGS)]);
     assert_eq!(verify(&rig, &["--since", "head"]).0, 0);
 }
 
@@ -53,12 +46,12 @@ fn the_log_is_read_beside_a_daemon_and_after_it_was_killed() {
 fn a_bundle_needs_no_state_folder_and_shows_where_it_was_edited() {
     let mut rig = Rig::new();
     append(&rig, &["first", "second", "third"]);
-    let bundle = printed(&rig, &["log", "export", "-"]);
+    let bundle = rig.printed(&["log", "export", "-"]);
     fs::write(rig.dir().join("intact"), &bundle).unwrap();
     fs::write(rig.dir().join("edited"), bundle.replace("second", "secund")).unwrap();
     rig.home = rig.dir().join("unused");
 
-    assert!(printed(&rig, &["log", "verify", "intact"]).contains("unpinned"));
+    assert!(rig.printed(&["log", "verify", "intact"]).contains("unpinned"));
     assert_eq!(verify(&rig, &["edited"]), (1, json!(2)));
     let piped = Run::of(rig.command(&["log", "verify", "-"]).stdin(fs::File::open(rig.dir().join("edited")).unwrap()));
     assert!(piped.status == 1 && piped.stdout.starts_with("FAIL"), "{piped:?}");
@@ -69,12 +62,12 @@ fn a_bundle_needs_no_state_folder_and_shows_where_it_was_edited() {
 fn a_key_and_a_head_expose_a_replaced_or_shortened_log() {
     let mut rig = Rig::new();
     append(&rig, &["first"]);
-    printed(&rig, &["log", "export", "old"]);
+    rig.printed(&["log", "export", "old"]);
     append(&rig, &["second"]);
-    fs::write(rig.dir().join("head"), printed(&rig, &["log", "head"])).unwrap();
+    fs::write(rig.dir().join("head"), rig.printed(&["log", "head"])).unwrap();
     assert_eq!(verify(&rig, &["old", "--since", "head"]), (1, json!(2)));
 
-    let key = printed(&rig, &["log", "key"]);
+    let key = rig.printed(&["log", "key"]);
     rig.home = rig.dir().join("other");
     append(&rig, &["first", "second"]);
     assert_eq!(verify(&rig, &["--key", &key]), (1, json!(0)));
@@ -99,10 +92,10 @@ fn a_rolled_back_or_emptied_store_fails_and_is_left_alone() {
 fn the_listing_pages_and_spells_out_control_characters() {
     let rig = Rig::new();
     append(&rig, &["first", "\u{1b}[2J\nforged line", "third"]);
-    let listing = printed(&rig, &["log", "show", "--from", "2", "--limit", "1"]);
+    let listing = rig.printed(&["log", "show", "--from", "2", "--limit", "1"]);
     let lines: Vec<_> = listing.lines().collect();
     assert!(lines[0].ends_with(r"\u{1b}[2J\nforged line"), "{listing}");
-    assert_eq!(lines[1..], ["1 more: pass --from 3"]);
+    assert_eq!(lines[1..], ["There are more: pass --from 3"]);
     assert_eq!(rig.json(&["log", "show", "--limit", "1"]).1["events"][0]["body"]["reason"], "third");
 }
 

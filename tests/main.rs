@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, its daemon and a real browser, against pages served on loopback.
 
 mod apps;
+mod audit;
 mod cli;
 mod corpus;
 mod daemon;
@@ -15,4 +16,5 @@ mod mcp;
 mod page;
 mod secrets;
 mod support;
+mod upkeep;
 mod wait;

@@ -74,6 +74,14 @@ impl Client {
         .await
     }
 
+    /// `None` if no daemon is running. Starts none.
+    pub(crate) async fn execute_if_running(&self, request: Request) -> Result<Option<Reply>, Error> {
+        // Someone who may only read the folder cannot reach its socket, and reads the files instead.
+        let Ok(Some(link)) = self.running().await else { return Ok(None) };
+        *self.link.lock().await = Some(link);
+        self.execute(request).await.map(Some)
+    }
+
     async fn running(&self) -> Result<Option<Link>, Error> {
         use ErrorKind::{ConnectionRefused, NotADirectory, NotFound};
         match files::connect(&self.home).await {

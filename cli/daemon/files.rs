@@ -19,8 +19,6 @@ const ANNOUNCEMENT: &str = "daemon.json";
 const ACCESS: &str = "http.json";
 /// Held by the client that is starting a daemon.
 pub(super) const START_LOCK: &str = "daemon.lock";
-/// The daemon's standard error.
-pub(super) const LOG: &str = "daemon.log";
 
 /// A socket's path must be shorter than 104 bytes on macOS and 108 on Linux.
 const SOCKET_PATH_BYTES: usize = 100;

@@ -51,7 +51,7 @@ pub(super) async fn connect(home: &Home, program: &Path) -> Result<UnixStream, E
 }
 
 async fn spawn(home: &Home, program: &Path) -> Result<Start, Error> {
-    let log = files::open_for_append(home, files::LOG)?;
+    let log = files::open_for_append(home, Home::DAEMON_LOG)?;
     if log.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
         let _ = log.set_len(0);
     }
@@ -80,5 +80,5 @@ async fn spawn(home: &Home, program: &Path) -> Result<Start, Error> {
 
 fn not_started(home: &Home, reason: impl std::fmt::Display) -> Error {
     Error::new(Code::EngineUnreachable, format!("the daemon did not start: {reason}"))
-        .with_remedy(format!("Read {}, then call again.", home.path().join(files::LOG).display()))
+        .with_remedy(format!("Read {}, then call again.", home.path().join(Home::DAEMON_LOG).display()))
 }

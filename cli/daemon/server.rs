@@ -81,6 +81,7 @@ async fn serve(home: &Home) -> Result<(), OpenError> {
             () = accept(&listener, &daemon) => {}
             () = unwanted(&daemon.activity, home) => {}
             _ = door.serve() => {}
+            _ = engine.tend(|error| eprintln!("retention failed: {error}")) => {}
             _ = stop.changed() => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}

@@ -1,17 +1,22 @@
 //! The engine: takes each command through its session's queue to the operation that carries it out.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use glassledger_chromium::Browsers;
-use glassledger_schemas::command::SessionOp;
+use glassledger_schemas::command::{Attach, BeginLogin, Erasable, Goto, SessionOp, Upkeep};
 use glassledger_schemas::event::{Actor, What};
-use glassledger_schemas::reply::Sessions as SessionList;
+use glassledger_schemas::reply::{Erased, Sessions as SessionList};
 use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request};
 
 use crate::home::Home;
 use crate::operation::{self, Context, arguments};
-use crate::record::{Journal, OpenError, Scope, blob_address};
+use crate::record::{Journal, OpenError, Scope, blob_address, project_of};
 use crate::session::{Sessions, Turn};
+
+/// How often retention is applied.
+const TENDING: Duration = Duration::from_secs(60 * 60);
 
 /// Owns one state folder's ledger, browsers and sessions.
 #[derive(Clone)]
@@ -39,20 +44,36 @@ impl Engine {
             Command::Session(asked) if asked.op == SessionOp::List => {
                 return Ok(Reply::Sessions(SessionList { sessions: self.sessions.list() }));
             }
+            Command::Upkeep(asked) => return self.upkeep(asked, actor).await,
             Command::Session(asked) => asked.name.clone().unwrap_or(session),
             _ => session,
         };
         arguments::name("session", &name)?;
         let turn = self.sessions.turn(&name).await;
-        let context = self.context(&name, actor, command.dimension());
+        let destination = match &command {
+            Command::Attach(Attach { url: Some(url), .. }) | Command::BeginLogin(BeginLogin { url, .. }) => {
+                Some(project_of(url))
+            }
+            Command::Goto(Goto { url }) => project_of(url).map(Some),
+            _ => None,
+        };
+        let mut context = self.context(&turn, actor, command.dimension());
+        context.project = destination.unwrap_or(context.project);
         let done = tokio::spawn(run(context, turn, command)).await;
         done.unwrap_or_else(|error| Err(Error::new(Code::Internal, format!("the command was cut short: {error}"))))
     }
 
     /// Closes a session whose client has gone.
     pub async fn end_session(&self, name: &str, actor: Actor) {
-        let mut turn = self.sessions.turn(name).await;
-        let _ = operation::attach::close(&self.context(name, actor, None), &mut turn, "its client disconnected").await;
+        let _ = self.close(name, actor, "its client disconnected").await;
+    }
+
+    /// Applies the retention that is in force now and every hour, and tells `report` of each failure.
+    pub async fn tend(&self, report: impl Fn(Error)) -> Infallible {
+        loop {
+            self.journal.tend().await.unwrap_or_else(&report);
+            tokio::time::sleep(TENDING).await;
+        }
     }
 
     pub fn session_count(&self) -> usize {
@@ -64,22 +85,48 @@ impl Engine {
         self.browsers.shutdown().await;
         for open in self.sessions.list() {
             // Commands under way fail quickly without their browser, and record that they did.
-            let mut turn = self.sessions.turn(&open.name).await;
-            let actor = Actor { door: "daemon".into(), client: "glassledger".into(), user: String::new() };
-            let _ =
-                operation::attach::close(&self.context(&open.name, actor, None), &mut turn, "the daemon stopped").await;
+            let _ = self.close(&open.name, Actor::daemon(), "the daemon stopped").await;
         }
         self.browsers.shutdown().await;
         let journal = self.journal.clone();
         let _ = tokio::task::spawn_blocking(move || journal.close()).await;
     }
 
-    fn context(&self, session: &str, actor: Actor, dimension: Option<&str>) -> Context {
+    async fn close(&self, name: &str, actor: Actor, reason: &str) -> Result<(), Error> {
+        let mut turn = self.sessions.turn(name).await;
+        operation::attach::close(&self.context(&turn, actor, None), &mut turn, reason).await.map(drop)
+    }
+
+    /// A page that shows a text would record it again with its next step, so its session ends before an erasure.
+    async fn upkeep(&self, asked: &Upkeep, actor: Actor) -> Result<Reply, Error> {
+        let Upkeep::Erase { target: target @ Erasable::Text(_), reason, dry_run } = asked else {
+            return self.journal.upkeep(asked.clone(), actor).await;
+        };
+        let rehearsal = Upkeep::Erase { target: target.clone(), reason: reason.clone(), dry_run: true };
+        let Reply::Erased(mut erased) = self.journal.upkeep(rehearsal, actor.clone()).await? else {
+            return Err(Error::new(Code::Internal, "an erasure gave another kind of reply"));
+        };
+        let open = self.sessions.list();
+        erased.sessions.retain(|name| open.iter().any(|session| session.name == *name));
+        if *dry_run {
+            return Ok(Reply::Erased(erased));
+        }
+        for name in &erased.sessions {
+            self.close(name, actor.clone(), "its page showed something that was to be erased").await?;
+        }
+        Ok(match self.journal.upkeep(asked.clone(), actor).await? {
+            Reply::Erased(done) => Reply::Erased(Erased { sessions: erased.sessions, ..done }),
+            other => other,
+        })
+    }
+
+    fn context(&self, turn: &Turn, actor: Actor, dimension: Option<&str>) -> Context {
         Context {
             home: self.home.clone(),
             journal: self.journal.clone(),
             browsers: self.browsers.clone(),
-            session: session.to_owned(),
+            session: turn.name.clone(),
+            project: turn.project(),
             actor,
             dimension: dimension.map(str::to_owned),
             open_intent: Arc::default(),

@@ -11,6 +11,9 @@ use glassledger_schemas::{Code, Error};
 pub struct Home(PathBuf);
 
 impl Home {
+    /// The name of the file that takes the daemon's standard error.
+    pub const DAEMON_LOG: &str = "daemon.log";
+
     /// `GLASSLEDGER_HOME`, else the platform's data folder. Touches nothing.
     pub fn locate() -> Result<Self, Error> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -55,6 +58,11 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// The folder for the files that sessions leave. Retention and erasure cover it.
+    pub fn artifacts(&self) -> PathBuf {
+        self.0.join("artifacts")
     }
 
     fn refusal(&self, reason: &str) -> Error {

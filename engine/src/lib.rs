@@ -9,4 +9,7 @@ mod vault;
 
 pub use bus::Engine;
 pub use home::Home;
-pub use record::{OpenError, blob_address, ledger_error, ledger_event, ledger_head, ledger_verified};
+pub use record::{
+    CarriedReceipt, Filter, OpenError, blob_address, ledger_error, ledger_event, ledger_head, ledger_verified, offline,
+    project_of,
+};

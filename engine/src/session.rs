@@ -12,7 +12,7 @@ use glassledger_surface::driver::{Driver, Scene};
 use glassledger_surface::secrets::Secrets;
 use glassledger_surface::tree::Tree;
 use glassledger_surface::trend::Trend;
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, watch};
 
 use crate::record::blob_address;
 
@@ -21,6 +21,8 @@ pub(crate) struct Session {
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) keep_images: bool,
     pub(crate) info: SessionInfo,
+    /// Watched by the task that records late errors.
+    pub(crate) project: watch::Sender<Option<String>>,
     /// The pack of the last action on this document, whose signals an assertion repeats.
     pub(crate) last_action: Option<Pack>,
     /// The operation that an open dialog interrupted, and the scene before it.
@@ -32,12 +34,19 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(driver: Box<dyn Driver>, secrets: Arc<Secrets>, keep_images: bool, info: SessionInfo) -> Self {
+    pub(crate) fn new(
+        driver: Box<dyn Driver>,
+        secrets: Arc<Secrets>,
+        keep_images: bool,
+        info: SessionInfo,
+        project: watch::Sender<Option<String>>,
+    ) -> Self {
         Self {
             driver,
             secrets,
             keep_images,
             info,
+            project,
             last_action: None,
             interrupted: None,
             trends: HashMap::new(),
@@ -97,6 +106,10 @@ impl Sessions {
 }
 
 impl Turn {
+    pub(crate) fn project(&self) -> Option<String> {
+        self.session.as_ref()?.project.borrow().clone()
+    }
+
     pub(crate) fn attached(&mut self) -> Result<&mut Session, Error> {
         self.session
             .as_mut()

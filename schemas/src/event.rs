@@ -5,7 +5,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::command::{Action, Condition, DialogAction, Property, Stored, Viewport};
+use crate::command::{Action, Condition, DialogAction, Property, Retention, Stored, Viewport};
 use crate::error::Error;
 use crate::measure::{Change, Effects, OpenDialog, PageError};
 use crate::pack::{Class, Outcome, Pack, Target};
@@ -16,10 +16,20 @@ use crate::selector::Selector;
 pub struct Event {
     #[serde(flatten)]
     pub what: What,
+    /// Empty for what concerns the whole ledger.
     pub session: String,
+    /// The origin, or the folder, of the address that the session was last sent to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     pub actor: Actor,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dimension: Option<String>,
+}
+
+impl Event {
+    pub fn new(what: What, session: &str, actor: Actor) -> Self {
+        Self { what, session: session.to_owned(), project: None, actor, dimension: None }
+    }
 }
 
 /// Who asked.
@@ -31,6 +41,13 @@ pub struct Actor {
     pub client: String,
     /// The operating system's user.
     pub user: String,
+}
+
+impl Actor {
+    /// The daemon, acting by itself.
+    pub fn daemon() -> Self {
+        Self { door: "daemon".into(), client: "glassledger".into(), user: String::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -110,6 +127,9 @@ pub enum What {
     },
     #[serde(rename = "decision")]
     Decision(Decision),
+    /// The retention from here on.
+    #[serde(rename = "retention")]
+    Retention(Retention),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

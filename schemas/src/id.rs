@@ -18,5 +18,10 @@ pub fn timestamp(time_ms: i64) -> String {
 
 /// The present time, as [`timestamp`] writes it.
 pub fn now() -> String {
-    timestamp(jiff::Timestamp::now().as_millisecond())
+    timestamp(now_ms())
+}
+
+/// The present time, in milliseconds since the epoch.
+pub fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
 }

@@ -42,3 +42,5 @@ pub const RECENT_REPORTS: u32 = 20;
 pub const LEDGER_EVENTS: u32 = 100;
 /// Bytes of event bodies in one reply from the ledger, unless a single body is longer.
 pub const LEDGER_BYTES: usize = 24_000;
+/// The fewest characters of a text to erase. A shorter one would match nearly every event.
+pub const ERASED_TEXT_CHARS: usize = 4;

@@ -72,6 +72,20 @@ impl Rig {
         Run::of(&mut self.command(arguments))
     }
 
+    /// The output of a command that must succeed.
+    #[track_caller]
+    pub(crate) fn printed(&self, arguments: &[&str]) -> String {
+        let run = self.cli(arguments);
+        assert_eq!(run.status, 0, "{run:?}");
+        run.stdout
+    }
+
+    /// Writes a file in the working folder, and returns its name.
+    pub(crate) fn save<'a>(&self, name: &'a str, text: &str) -> &'a str {
+        fs::write(self.dir().join(name), text).unwrap();
+        name
+    }
+
     /// The exit status and the output of a command run with `--json`.
     #[track_caller]
     pub(crate) fn json(&self, arguments: &[&str]) -> (i32, Value) {
@@ -106,8 +120,7 @@ impl Rig {
 
     #[track_caller]
     pub(crate) fn stop(&self) {
-        let run = self.cli(&["daemon", "stop"]);
-        assert_eq!(run.status, 0, "{run:?}");
+        self.printed(&["daemon", "stop"]);
     }
 }
 

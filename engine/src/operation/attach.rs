@@ -10,6 +10,7 @@ use glassledger_schemas::reply::{Loaded, SessionInfo};
 use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
 use glassledger_surface::driver::Arrival;
 use glassledger_surface::secrets::Secrets;
+use tokio::sync::watch;
 
 use super::Context;
 use super::arguments::{self, bad};
@@ -50,6 +51,7 @@ async fn open(
     let login = asked.login.as_ref().map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?;
     turn.reserve()?;
     let secrets = Arc::new(Secrets::default());
+    let project = watch::Sender::new(context.project.clone());
     let options = Options {
         viewport,
         device_scale,
@@ -58,7 +60,7 @@ async fn open(
         headed,
         secrets: secrets.clone(),
         private_folder: context.home.path().to_owned(),
-        on_late_error: late_error_recorder(context),
+        on_late_error: late_error_recorder(context, project.subscribe()),
     };
     // The page that the session has stays until the new one has loaded, so a mistyped URL loses nothing.
     let mut driver = context.browsers.open(options).await?;
@@ -85,13 +87,13 @@ async fn open(
         viewport,
         ..SessionInfo::default()
     };
-    Ok(loaded(turn.session.insert(Session::new(driver, secrets, keep_images, info)), arrival, ledger))
+    Ok(loaded(turn.session.insert(Session::new(driver, secrets, keep_images, info, project)), arrival, ledger))
 }
 
-fn late_error_recorder(context: &Context) -> LateError {
+fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String>>) -> LateError {
     let context = Context { dimension: None, ..context.clone() };
     Arc::new(move |operation_id, error| {
-        let context = context.clone();
+        let context = Context { project: project.borrow().clone(), ..context.clone() };
         tokio::spawn(async move { context.record(What::Late { operation_id, error }).await });
     })
 }
@@ -99,6 +101,7 @@ fn late_error_recorder(context: &Context) -> LateError {
 pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Result<Reply, Error> {
     let session = turn.attached()?;
     let arrival = session.driver.navigate(&asked.url).await?;
+    session.project.send_replace(context.project.clone());
     session.last_action = None;
     session.trends.clear();
     let ledger = context.record(What::Goto { url: session.driver.status().url, title: arrival.title.clone() }).await?;

@@ -20,7 +20,7 @@ const ALL_THE_WAY: f64 = 30_000_000.0;
 
 /// Refuses arguments that the action would ignore, and returns the selector of its target.
 pub(super) fn validate(asked: &Act) -> Result<Selector, Error> {
-    use Action::{Cancel, Drag, Key, Scroll, Select, Type, Upload};
+    use Action::{Drag, Key, Scroll, Select, Type, Upload};
     let action = asked.action;
     for (name, given, owners) in [
         ("text", asked.text.is_some(), &[Type][..]),
@@ -48,7 +48,7 @@ pub(super) fn validate(asked: &Act) -> Result<Selector, Error> {
         )));
     }
     asked.to.iter().try_for_each(selector::validate)?;
-    if asked.selector == Selector::default() && matches!(action, Scroll | Key | Cancel) {
+    if asked.selector == Selector::default() && action.defaults_to_page() {
         return Ok(Selector { role: Some("document".into()), nth: Some(0), ..Selector::default() });
     }
     selector::validate(&asked.selector).map(|()| asked.selector.clone())

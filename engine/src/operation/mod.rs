@@ -30,6 +30,7 @@ pub(crate) struct Context {
     pub(crate) journal: Arc<Journal>,
     pub(crate) browsers: Arc<Browsers>,
     pub(crate) session: String,
+    pub(crate) project: Option<String>,
     pub(crate) actor: Actor,
     pub(crate) dimension: Option<String>,
     /// The operation whose intent this command recorded, which a refusal must close.
@@ -38,8 +39,8 @@ pub(crate) struct Context {
 
 impl Context {
     fn entry(&self, what: What, blobs: Vec<Arc<[u8]>>) -> Entry {
-        let event =
-            Event { what, session: self.session.clone(), actor: self.actor.clone(), dimension: self.dimension.clone() };
+        let (project, dimension) = (self.project.clone(), self.dimension.clone());
+        let event = Event { project, dimension, ..Event::new(what, &self.session, self.actor.clone()) };
         Entry { event, blobs }
     }
 

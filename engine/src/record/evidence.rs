@@ -1,6 +1,6 @@
 //! An operation's evidence pack and diagnosis, put together from its events.
 
-use glassledger_ledger::Snapshot;
+use glassledger_ledger::{self as ledger, Snapshot};
 use glassledger_schemas::event::{Intent, What};
 use glassledger_schemas::id::timestamp;
 use glassledger_schemas::measure::PageError;
@@ -23,13 +23,19 @@ pub(super) struct Stored {
     time_ms: i64,
 }
 
+impl From<&ledger::Event> for Stored {
+    fn from(event: &ledger::Event) -> Self {
+        Self {
+            event: event.body().and_then(|body| serde_json::from_str(body).ok()),
+            place: LedgerRef { seq: event.seq(), id: event.id().to_string() },
+            time_ms: event.time_ms(),
+        }
+    }
+}
+
 pub(super) fn load(log: &Snapshot, seq: u64) -> Result<Stored, Fault> {
     let event = log.event(seq)?.ok_or_else(|| Fault::Stale(format!("event {seq} lies beyond the log")))?;
-    Ok(Stored {
-        event: event.body().and_then(|body| serde_json::from_str(body).ok()),
-        place: LedgerRef { seq, id: event.id().to_string() },
-        time_ms: event.time_ms(),
-    })
+    Ok(Stored::from(&event))
 }
 
 /// An operation that has ended.
@@ -44,9 +50,17 @@ pub(super) struct Operation {
 
 impl Operation {
     pub(super) fn find(log: &Snapshot, index: &Index, id: &str) -> Result<Option<Self>, Fault> {
+        Self::assemble(id, index.steps(id)?.into_iter().map(|seq| load(log, seq)))
+    }
+
+    /// `None` if `steps`, the operation's events in order, do not end it.
+    pub(super) fn assemble(
+        id: &str,
+        steps: impl Iterator<Item = Result<Stored, Fault>>,
+    ) -> Result<Option<Self>, Fault> {
         let (mut intent, mut ending, mut late_errors) = (None, None, Vec::new());
-        for seq in index.steps(id)? {
-            let Stored { event: Some(event), place, time_ms } = load(log, seq)? else { continue };
+        for step in steps {
+            let Stored { event: Some(event), place, time_ms } = step? else { continue };
             let without_result = |refusal| intent.as_ref().map(|intent| unmeasured(intent, refusal, time_ms));
             let (pack, after) = match event.what {
                 What::Result(result) => (Some(result.pack), None),

@@ -26,8 +26,8 @@ impl Fault {
             Self::Stale(reason) => reason,
         };
         let folder = home.path().display();
-        Error::new(Code::Ledger, format!("views.redb or decisions.jsonl in {folder} cannot be updated: {reason}"))
-            .with_remedy("Check that the state folder is writable and its disk has space, then try again. Those two files may be deleted: they are rebuilt from the ledger.")
+        Error::new(Code::Ledger, format!("the files beside the ledger in {folder} cannot be used: {reason}"))
+            .with_remedy("Check that the state folder is writable and its disk has space, then try again. views.redb and decisions.jsonl may be deleted: they are rebuilt from the ledger.")
     }
 }
 
@@ -62,7 +62,8 @@ from_redb!(CommitError, DatabaseError, SetDurabilityError, StorageError, TableEr
 
 /// The error that a door shows for a failure of the ledger in `home`.
 pub fn ledger_error(home: &Home, error: &ledger::Error) -> Error {
-    const AFRESH: &str = "To start a new ledger instead, run `glassledger daemon stop` and move the state folder aside; keep it, as it holds the evidence.";
+    const AFRESH: &str =
+        "Otherwise run `glassledger log recover`, which keeps the old files and starts a new ledger that cites them.";
     let coded = Error::new(Code::Ledger, format!("{error} (state folder {})", home.path().display()));
     match error {
         ledger::Error::Absent => coded.with_remedy(

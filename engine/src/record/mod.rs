@@ -1,24 +1,31 @@
 //! The journal: the ledger, with the projections that follow it and the queries that they answer.
 
-mod decisions;
 mod evidence;
 mod failure;
+mod filter;
+mod labels;
+pub mod offline;
 mod query;
+mod receipt;
 mod report;
 #[cfg(test)]
 mod tests;
+mod upkeep;
 mod views;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glassledger_ledger::{self as ledger, Digest, Draft, Ledger, Snapshot};
+use glassledger_schemas::command::Upkeep;
 use glassledger_schemas::event::{Actor, Decision, What};
 use glassledger_schemas::{Code, Command, Error, Event, LedgerRef, Reply};
 use serde::Serialize;
 
 use self::failure::Fault;
 pub use self::failure::ledger_error;
+pub use self::filter::{Filter, project_of};
 pub use self::query::{ledger_event, ledger_head, ledger_verified};
+pub use self::receipt::CarriedReceipt;
 use self::views::{Index, Views};
 use crate::home::Home;
 
@@ -71,18 +78,21 @@ struct Inner {
     ledger: Ledger,
     /// Absent once the journal is closed.
     views: Mutex<Option<Views>>,
+    /// Held by whatever reads or rewrites the whole store. Taken before `views`.
+    upkeep: Mutex<()>,
 }
 
 impl Journal {
     /// Opens the ledger, catches the projections up, and closes the intents that the last daemon left open. Blocks.
     pub(crate) fn open(home: &Home) -> Result<Self, OpenError> {
         home.create().map_err(OpenError::Failed)?;
+        refuse_orphans(home).map_err(OpenError::Failed)?;
         let ledger = Ledger::open(home.path()).map_err(|error| match error {
             ledger::Error::Locked => OpenError::Locked,
             other => OpenError::Failed(ledger_error(home, &other)),
         })?;
         let views = Mutex::new(Some(Views::new(home.path())));
-        let journal = Self(Arc::new(Inner { home: home.clone(), ledger, views }));
+        let journal = Self(Arc::new(Inner { home: home.clone(), ledger, views, upkeep: Mutex::default() }));
         journal.0.close_intents().map_err(OpenError::Failed)?;
         journal.0.checkpoint();
         Ok(journal)
@@ -108,6 +118,15 @@ impl Journal {
     pub(crate) async fn answer(&self, command: Command, scope: &Scope) -> Result<Reply, Error> {
         let session = scope.session.clone();
         self.blocking(move |inner| query::answer(inner, &command, &session)).await
+    }
+
+    pub(crate) async fn upkeep(&self, command: Upkeep, actor: Actor) -> Result<Reply, Error> {
+        self.blocking(move |inner| upkeep::run(inner, &command, &actor)).await
+    }
+
+    /// Applies the retention that is in force.
+    pub(crate) async fn tend(&self) -> Result<(), Error> {
+        self.blocking(upkeep::tend).await
     }
 
     /// Flushes and releases every file. Whatever is asked afterwards fails.
@@ -152,6 +171,10 @@ impl Inner {
         self.with_views(|views| views.read(&self.ledger, query))
     }
 
+    fn catch_up(&self) -> Result<(), Error> {
+        self.with_views(|views| views.catch_up(&self.ledger)).map(drop)
+    }
+
     fn checkpoint(&self) {
         if let Some(views) = self.views().as_mut() {
             views.checkpoint();
@@ -163,17 +186,33 @@ impl Inner {
         let intents: Vec<_> =
             self.read(|log, index| index.open_intents()?.into_iter().map(|seq| evidence::load(log, seq)).collect())?;
         let mut drafts = Vec::new();
-        for Event { what, session, actor, dimension } in intents.into_iter().filter_map(|stored| stored.event) {
-            let What::Intent(intent) = what else { continue };
-            let actor = Actor { door: "daemon".to_owned(), client: "glassledger".to_owned(), ..actor };
-            let decision = Decision::from(&evidence::unmeasured(&intent, None, 0));
-            for what in [What::Indeterminate { operation_id: intent.operation_id }, What::Decision(decision)] {
-                let event =
-                    Event { what, session: session.clone(), actor: actor.clone(), dimension: dimension.clone() };
+        for stated in intents.into_iter().filter_map(|stored| stored.event) {
+            let What::Intent(intent) = &stated.what else { continue };
+            let actor = Actor { user: stated.actor.user.clone(), ..Actor::daemon() };
+            let decision = Decision::from(&evidence::unmeasured(intent, None, 0));
+            for what in [What::Indeterminate { operation_id: intent.operation_id.clone() }, What::Decision(decision)] {
+                let event = Event { what, actor: actor.clone(), ..stated.clone() };
                 drafts.push(Entry { event, blobs: Vec::new() }.into_draft()?);
             }
         }
         self.ledger.append(drafts).wait().map_err(|error| ledger_error(&self.home, &error))?;
-        self.with_views(|views| views.catch_up(&self.ledger)).map(drop)
+        self.catch_up()
     }
+}
+
+/// Verdicts without a ledger mean that it was deleted. A new one would overwrite the last trace of it.
+fn refuse_orphans(home: &Home) -> Result<(), Error> {
+    let [_, decisions] = views::FILES;
+    let has_verdicts = home.path().join(decisions).metadata().is_ok_and(|file| file.len() > 0);
+    if has_verdicts
+        && !home.path().join("ledger.redb").exists()
+        && matches!(Snapshot::open(home.path()), Err(ledger::Error::Absent))
+    {
+        let message =
+            format!("{decisions} holds verdicts, but their ledger is gone (state folder {})", home.path().display());
+        return Err(Error::new(Code::Ledger, message).with_remedy(format!(
+            "Put the ledger's files back from a backup. To start a new ledger instead, move {decisions} out of the folder."
+        )));
+    }
+    Ok(())
 }

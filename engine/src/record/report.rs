@@ -1,4 +1,6 @@
 //! Evidence packs as reports for people, in GlassPane's layout. Packs quote the page, so every value is escaped.
+//!
+//! A report that carries a receipt is verified by rendering it again, so what a stored event renders to must not change.
 
 use askama::Template;
 use glassledger_schemas::command::ReportFormat;
@@ -15,15 +17,20 @@ const LISTED: usize = 8;
 #[template(
     ext = "html",
     source = r#"<div class="gp-evidence" id="{{ id }}">
-<h1>{{ heading }}</h1>
+<h1>{{ self::printable(heading) }}</h1>
 <dl class="gp-summary">
 {%- for (name, value) in identity.iter().chain(measurements.iter()) %}
-<dt>{{ name }}</dt><dd>{{ value }}</dd>
+<dt>{{ name }}</dt><dd>{{ self::printable(value) }}</dd>
 {%- endfor %}
 </dl>
 {%- for (name, text) in sections %}
-<section class="gp-section"><h2>{{ name }}</h2><p>{{ text }}</p></section>
+<section class="gp-section"><h2>{{ name }}</h2><p>{{ self::printable(text) }}</p></section>
 {%- endfor %}
+{%- if let Some(receipt) = receipt %}
+<details class="gp-receipt"><summary>Receipt: <code>glassledger log verify FILE</code> checks this report offline</summary><pre>
+{{ receipt }}
+</pre></details>
+{%- endif %}
 </div>
 "#
 )]
@@ -33,10 +40,12 @@ struct Sheet {
     identity: Vec<(&'static str, String)>,
     measurements: Vec<(&'static str, String)>,
     sections: Vec<(&'static str, String)>,
+    /// Armoured.
+    receipt: Option<String>,
 }
 
-pub(super) fn one(operation: &Operation, format: ReportFormat) -> Result<String, Error> {
-    let sheet = Sheet::of(operation);
+pub(super) fn one(operation: &Operation, format: ReportFormat, receipt: Option<String>) -> Result<String, Error> {
+    let sheet = Sheet { receipt, ..Sheet::of(operation) };
     match format {
         ReportFormat::Markdown => Ok(sheet.markdown()),
         ReportFormat::Html => match sheet.render() {
@@ -47,7 +56,7 @@ pub(super) fn one(operation: &Operation, format: ReportFormat) -> Result<String,
 }
 
 pub(super) fn recent(operations: &[Operation], format: ReportFormat) -> Result<String, Error> {
-    let reports = operations.iter().map(|operation| one(operation, format)).collect::<Result<Vec<_>, _>>()?;
+    let reports = operations.iter().map(|operation| one(operation, format, None)).collect::<Result<Vec<_>, _>>()?;
     let title = format!("GlassPane recent reports ({})", reports.len());
     Ok(match format {
         ReportFormat::Markdown => format!("# {title}\n\n{}", reports.join("\n---\n\n")),
@@ -76,6 +85,7 @@ impl Sheet {
             ],
             measurements: measurements(pack),
             sections: ["PATH", "ANOMALY", "EVIDENCE", "NEXT"].into_iter().zip(texts).collect(),
+            receipt: None,
         }
     }
 
@@ -84,7 +94,12 @@ impl Sheet {
         let measurements = self.measurements.iter().map(|(name, value)| format!("* {name}: {}\n", escape(value)));
         let sections = self.sections.iter().map(|(name, text)| format!("\n## {name}\n\n{}\n", paragraph(text)));
         let heading = format!("# {}\n\n", escape(&self.heading));
-        std::iter::once(heading).chain(identity).chain(measurements).chain(sections).collect()
+        let receipt = self.receipt.iter().map(|receipt| {
+            format!(
+                "\n**Receipt**: `glassledger log verify FILE` checks this report offline.\n\n```text\n{receipt}\n```\n"
+            )
+        });
+        std::iter::once(heading).chain(identity).chain(measurements).chain(sections).chain(receipt).collect()
     }
 }
 
@@ -168,6 +183,15 @@ fn ratio(value: f64) -> String {
     }
 }
 
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out the characters that could start a line or reorder the text.
+fn printable(text: &str) -> String {
+    text.chars().map(|it| if is_unprintable(it) { it.escape_default().to_string() } else { it.into() }).collect()
+}
+
 /// Keeps `text` on one line, and from becoming emphasis, code, a link, an image or HTML.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -181,7 +205,7 @@ fn escape(text: &str) -> String {
             '.' => before.ends_with("www"),
             _ => false,
         };
-        if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if is_unprintable(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.extend(special.then_some('\\').into_iter().chain([character]));

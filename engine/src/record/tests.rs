@@ -37,7 +37,7 @@ fn decisions(folder: &TempDir) -> String {
 }
 
 async fn record(journal: &Journal, session: &str, events: impl IntoIterator<Item = What>) -> LedgerRef {
-    let event = |what| Event { what, session: session.into(), actor: Actor::default(), dimension: Some("a-1".into()) };
+    let event = |what| Event { dimension: Some("a-1".into()), ..Event::new(what, session, Actor::default()) };
     journal
         .record(events.into_iter().map(|what| Entry { event: event(what), blobs: Vec::new() }).collect())
         .await
@@ -245,7 +245,7 @@ async fn the_ledger_is_paged_and_verified_with_its_blobs() {
     let (_folder, journal) = fresh();
     let operation = act(&journal, "one", Class::T3).await.operation_id;
     let (tree, what) = (Arc::<[u8]>::from(&b"[]"[..]), What::Detach { reason: String::new() });
-    let event = Event { what, session: "one".into(), actor: Actor::default(), dimension: None };
+    let event = Event::new(what, "one", Actor::default());
     let place = journal.record(vec![Entry { event, blobs: vec![tree.clone(), tree] }]).await.unwrap();
 
     for (arguments, seqs, next) in [
@@ -260,5 +260,8 @@ async fn the_ledger_is_paged_and_verified_with_its_blobs() {
     }
     let last = &ask(&journal, "one", "ledger", json!({"from": place.seq})).await.unwrap()["events"][0];
     assert_eq!((&last["id"], &last["body"]["blobs"]), (&json!(place.id), &json!([blob_address(b"[]")])));
-    assert_eq!(ask(&journal, "one", "ledger", json!({"op": "verify"})).await, Ok(json!({"ok": true, "size": 5})));
+    assert_eq!(
+        ask(&journal, "one", "ledger", json!({"op": "verify"})).await,
+        Ok(json!({"ok": true, "size": 5, "projections": {"state": "current"}}))
+    );
 }

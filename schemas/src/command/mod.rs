@@ -1,5 +1,6 @@
 //! What a door may ask of the bus.
 
+mod ledger;
 mod vault;
 mod wait;
 
@@ -8,6 +9,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::ledger::{Erasable, Ledger, LedgerOp, Retention, Upkeep};
 pub use self::vault::{BeginLogin, Stored, Vault};
 pub use self::wait::{Condition, ProbeStatus, Wait};
 use crate::catalogue::commands;
@@ -42,6 +44,7 @@ commands! {
     ;
     "begin_login" BeginLogin(BeginLogin),
     "vault" Vault(Vault),
+    "upkeep" Upkeep(Upkeep),
 }
 
 impl Command {
@@ -51,6 +54,8 @@ impl Command {
             Self::Act(act) => act.settle_ms,
             Self::AssertElement(assert) => assert.timeout_ms,
             Self::Wait(wait) => wait.condition.timeout.or(wait.timeout_ms),
+            // These read or copy the whole ledger.
+            Self::Upkeep(_) | Self::Ledger(Ledger { op: Some(LedgerOp::Verify), .. }) => Some(u64::MAX),
             _ => None,
         };
         Duration::from_millis(asked.unwrap_or_default().min(crate::limits::SLEEP_MS))
@@ -223,6 +228,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether it goes to the page itself when no element is named.
+    pub fn defaults_to_page(self) -> bool {
+        matches!(self, Self::Scroll | Self::Key | Self::Cancel)
+    }
+
     /// Whether a `glasspane.evidence/0.1` pack can hold this action.
     pub fn is_glasspane(self) -> bool {
         use Action::{Cancel, Confirm, Decrement, Increment, Pick, Press, ShowMenu};
@@ -385,30 +395,6 @@ pub struct Dialog {
 pub enum DialogAction {
     Accept,
     Dismiss,
-}
-
-/// Read the signed ledger that records every step: its head and key, its events, or a check of the whole chain.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Ledger {
-    /// Default head.
-    pub op: Option<LedgerOp>,
-    /// For events: the first seq. Default: the newest events.
-    pub from: Option<u64>,
-    /// For events: 1 to 100. Default 20.
-    pub limit: Option<u32>,
-    /// For events: only this operation's.
-    pub operation_id: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum LedgerOp {
-    #[default]
-    Head,
-    Events,
-    Verify,
 }
 
 display_as_wire_name!(Action, Property, DialogAction);

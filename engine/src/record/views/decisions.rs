@@ -13,9 +13,9 @@ use glassledger_schemas::pack::Outcome;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::failure::Fault;
+use crate::record::failure::Fault;
 
-const FILE: &str = "decisions.jsonl";
+pub(super) const FILE: &str = "decisions.jsonl";
 /// The longest dimension that iterate-harness takes, and more than any action, class or property needs.
 const WORD_BYTES: usize = 64;
 
@@ -27,6 +27,21 @@ pub(super) struct Written {
     /// The last line's length and hash, both without its newline.
     last_length: u16,
     last_hash: String,
+}
+
+impl Written {
+    pub(super) fn lines(&self) -> u64 {
+        self.lines
+    }
+
+    /// Moves past the line that a decision gives, and returns it with its newline.
+    pub(super) fn advance(&mut self, event: &Event) -> Option<Vec<u8>> {
+        let mut line = line(event, self)?;
+        let (lines, bytes) = (self.lines + 1, self.bytes + line.len() as u64 + 1);
+        *self = Self { lines, bytes, last_length: line.len() as u16, last_hash: hash(&line) };
+        line.push(b'\n');
+        Some(line)
+    }
 }
 
 /// A decision event. Its words stay strings, so that one added by a later release gives the same line here.
@@ -103,15 +118,7 @@ impl DecisionLog {
         file.seek(SeekFrom::Start(written.bytes))?;
         let mut out = BufWriter::new(&file);
         for event in events {
-            let Some(mut line) = line(&event?, &written) else { continue };
-            written = Written {
-                lines: written.lines + 1,
-                bytes: written.bytes + line.len() as u64 + 1,
-                last_length: line.len() as u16,
-                last_hash: hash(&line),
-            };
-            line.push(b'\n');
-            out.write_all(&line)?;
+            out.write_all(&written.advance(&event?).unwrap_or_default())?;
         }
         out.flush()?;
         if file.metadata()?.len() != written.bytes {

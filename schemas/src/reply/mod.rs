@@ -1,8 +1,14 @@
 //! What the bus answers.
 
+mod ledger;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::ledger::{
+    Erased, LedgerEvent, LedgerEvents, LedgerHead, LedgerVerified, ProjectionState, Projections, Rebuilt, Retained,
+    Rotated,
+};
 use crate::command::{DialogAction, Scalar, Stored, Viewport};
 use crate::measure::{Change, Effects, OpenDialog, PageError};
 use crate::pack::{Class, Diagnosis, Level, Outcome, Pack, PixelDiff, Report};
@@ -31,6 +37,13 @@ pub enum Reply {
     LedgerHead(LedgerHead),
     LedgerEvents(LedgerEvents),
     LedgerVerified(LedgerVerified),
+    /// A `glassledger.receipt/1`.
+    Receipt(serde_json::Map<String, serde_json::Value>),
+    Rotated(Rotated),
+    Erased(Erased),
+    Retained(Retained),
+    Rebuilt(Rebuilt),
+    Projections(Projections),
 }
 
 impl Reply {
@@ -325,43 +338,4 @@ pub struct Shelved {
     pub names: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<LedgerRef>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct LedgerHead {
-    pub size: u64,
-    /// The C2SP verifier key.
-    pub key: String,
-    /// The signed note.
-    pub head: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct LedgerEvents {
-    pub size: u64,
-    pub events: Vec<LedgerEvent>,
-    /// The seq to ask for next, if the reply stops early.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub next: Option<u64>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct LedgerEvent {
-    pub seq: u64,
-    pub id: String,
-    pub time: String,
-    /// Absent if erased.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub body: Option<serde_json::Value>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct LedgerVerified {
-    pub ok: bool,
-    pub size: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first_bad_seq: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
 }

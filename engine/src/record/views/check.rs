@@ -1,0 +1,130 @@
+//! Comparing the projections with a replay of the ledger, in one pass and constant memory.
+
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Take};
+use std::path::Path;
+
+use glassledger_ledger::{Snapshot, contain_panics};
+use glassledger_schemas::reply::{ProjectionState, Projections};
+use redb::{ReadableDatabase, ReadableTable};
+use tempfile::NamedTempFile;
+
+use super::decisions::{self, Written};
+use super::index::{Cursor, Index, OpenIntents, POSTINGS, VERSION};
+use crate::record::failure::Fault;
+use crate::record::labels::{DECISION, Labels};
+
+/// The projections as they were at one moment. Any snapshot of the ledger that is taken later covers them.
+pub(in crate::record) struct Sample {
+    index: Result<Option<Index>, Fault>,
+    decisions: Option<Take<File>>,
+    /// The copy of the views that `index` reads.
+    _copy: Option<(redb::Database, NamedTempFile)>,
+}
+
+impl Sample {
+    pub(super) fn new(index: Result<Option<Index>, Fault>, folder: &Path) -> Result<Self, Fault> {
+        let decisions = found(File::open(folder.join(decisions::FILE)))?;
+        let decisions = decisions.map(|file| file.metadata().map(|now| file.take(now.len()))).transpose()?;
+        Ok(Self { index, decisions, _copy: None })
+    }
+
+    /// For a folder that no daemon has. Opening the views would change them and lock a daemon out, so they are copied.
+    pub(in crate::record) fn of_files(folder: &Path) -> Result<Self, Fault> {
+        let Some(mut views) = found(File::open(folder.join(super::FILE)))? else { return Self::new(Ok(None), folder) };
+        let mut copy = NamedTempFile::new()?;
+        io::copy(&mut views, copy.as_file_mut())?;
+        let opened = contain_panics(|| {
+            let database = super::open(copy.path())?;
+            Ok((Index(database.begin_read()?), database))
+        });
+        match opened.unwrap_or_else(|| Err(super::malformed())) {
+            Ok((index, database)) => Ok(Self { _copy: Some((database, copy)), ..Self::new(Ok(Some(index)), folder)? }),
+            Err(fault) => Self::new(Err(fault), folder),
+        }
+    }
+
+    pub(in crate::record) fn check(self, log: &Snapshot) -> Result<Projections, Fault> {
+        let compared = contain_panics(move || {
+            let Self { index, decisions, _copy } = self;
+            compare(log, index?.as_ref(), decisions)
+        });
+        match compared.unwrap_or_else(|| Err(super::malformed())) {
+            Err(Fault::Stale(reason)) => Ok(differs(format!("views.redb cannot be read: {reason}"))),
+            other => other,
+        }
+    }
+}
+
+fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>) -> Result<Projections, Fault> {
+    let cursor = index.map(Index::cursor).transpose()?.flatten().filter(|cursor| cursor.version == VERSION);
+    let (index, cursor) = (index.filter(|_| cursor.is_some()), cursor.unwrap_or_default());
+    if !cursor.is_within(log)? {
+        return Ok(differs("views.redb was built from events that this ledger does not hold"));
+    }
+    let mut lines: Box<dyn BufRead> =
+        decisions.map_or_else(|| Box::new(io::empty()) as _, |file| Box::new(BufReader::new(file)) as _);
+    // Two sets of rows are equal if the sums of their hashes are. The key is random, so no file can aim at a sum.
+    let (hasher, mut sum) = (RandomState::new(), 0_u64);
+    let (mut open_intents, mut written, mut at_cursor) =
+        (OpenIntents::default(), Written::default(), Written::default());
+    let (mut lacking, mut erased_since) = (0, false);
+    for event in log.events(..) {
+        let event = event?;
+        let Some(labels) = Labels::of(&event) else { continue };
+        let (seq, is_projected) = (event.seq(), event.seq() < cursor.size);
+        if is_projected {
+            let keys = open_intents.advance(seq, &labels);
+            sum = keys.iter().fold(sum, |sum, key| sum.wrapping_add(hasher.hash_one((key.as_str(), seq))));
+        }
+        erased_since |= !is_projected && labels.erases_bodies();
+        let Some(line) = (labels.kind == DECISION).then(|| written.advance(&event)).flatten() else { continue };
+        let (mut held, number) = (Vec::new(), written.lines());
+        lines.by_ref().take(line.len() as u64).read_to_end(&mut held)?;
+        match held.as_slice() {
+            [] if is_projected => {
+                return Ok(differs(format!("decisions.jsonl ends before line {number}, which event {seq} gave")));
+            }
+            [] => lacking += 1,
+            held if held != line => {
+                return Ok(differs(format!("line {number} of decisions.jsonl is not what event {seq} gives")));
+            }
+            _ if is_projected => at_cursor = written.clone(),
+            _ => {}
+        }
+    }
+    if !lines.fill_buf()?.is_empty() {
+        return Ok(differs(format!(
+            "decisions.jsonl goes on after the {} lines that the ledger gives",
+            written.lines()
+        )));
+    }
+    // Views from before an erasure list events that a replay can no longer read. They are dropped on next use.
+    if let Some(index) = index.filter(|_| !erased_since) {
+        for row in index.0.open_table(POSTINGS)?.iter()? {
+            sum = sum.wrapping_sub(hasher.hash_one(row?.0.value()));
+        }
+        if sum != 0 || cursor != (Cursor { open_intents, decisions: at_cursor, ..cursor.clone() }) {
+            return Ok(differs("the index in views.redb is not what the ledger gives"));
+        }
+    }
+    Ok(match log.size() - cursor.size {
+        0 => Projections { state: ProjectionState::Current, reason: None },
+        events => Projections {
+            state: ProjectionState::Behind,
+            reason: Some(format!("events not yet indexed: {events}; verdicts not yet in decisions.jsonl: {lacking}")),
+        },
+    })
+}
+
+fn differs(reason: impl Into<String>) -> Projections {
+    Projections { state: ProjectionState::Differs, reason: Some(reason.into()) }
+}
+
+fn found(opened: io::Result<File>) -> io::Result<Option<File>> {
+    match opened {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,128 @@
+//! What the index holds. Each event is listed under a few terms, which follow from it and the events before it.
+
+use std::collections::BTreeMap;
+
+use glassledger_ledger::Snapshot;
+use redb::{ReadTransaction, ReadableTable, TableDefinition, TableError};
+use serde::{Deserialize, Serialize};
+
+use super::decisions::Written;
+use crate::record::failure::Fault;
+use crate::record::labels::{DECISION, INTENT, Labels};
+
+/// Raise it when the tables change meaning, and every older file is rebuilt.
+pub(super) const VERSION: u32 = 2;
+
+/// One row: a [`Cursor`] as JSON.
+pub(super) const CURSOR: TableDefinition<(), &str> = TableDefinition::new("cursor");
+/// A term, and the seq of an event that it lists.
+pub(super) const POSTINGS: TableDefinition<(&str, u64), ()> = TableDefinition::new("postings");
+
+/// The trail of all sessions together. No session has an empty name.
+pub(in crate::record) const EVERY_SESSION: &str = "";
+
+/// A list of events.
+#[derive(Clone, Copy)]
+pub(in crate::record) enum Term<'a> {
+    Kind(&'a str),
+    /// Those that name this operation.
+    Operation(&'a str),
+    /// Those that end an operation of this session.
+    Ending(&'a str),
+}
+
+impl Term<'_> {
+    pub(super) fn key(self) -> String {
+        match self {
+            Self::Kind(kind) => format!("k{kind}"),
+            Self::Operation(id) => format!("o{id}"),
+            Self::Ending(session) => format!("e{session}"),
+        }
+    }
+}
+
+/// How far the projections have come.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Cursor {
+    pub(super) version: u32,
+    /// How many events are indexed, and the id of the last, which ties the file to one history.
+    pub(super) size: u64,
+    pub(super) last_id: String,
+    pub(super) open_intents: OpenIntents,
+    pub(super) decisions: Written,
+}
+
+impl Cursor {
+    pub(super) fn parse(json: &str) -> Result<Self, Fault> {
+        serde_json::from_str(json).map_err(|_| Fault::Stale("the cursor is malformed".into()))
+    }
+
+    pub(super) fn is_within(&self, log: &Snapshot) -> Result<bool, Fault> {
+        Ok(self.size <= log.size() && self.last_id == id_before(log, self.size)?)
+    }
+}
+
+pub(super) fn id_before(log: &Snapshot, size: u64) -> Result<String, Fault> {
+    Ok(log.event(size.wrapping_sub(1))?.map(|event| event.id().to_string()).unwrap_or_default())
+}
+
+/// Operation id to the seq of its intent, until something ends it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct OpenIntents(BTreeMap<String, u64>);
+
+impl OpenIntents {
+    /// Takes the next event, and returns the keys of the terms that list it.
+    pub(super) fn advance(&mut self, seq: u64, labels: &Labels<'_>) -> Vec<String> {
+        let mut keys = vec![Term::Kind(&labels.kind).key()];
+        let Some(operation) = labels.operation() else { return keys };
+        keys.push(Term::Operation(&operation).key());
+        let ends = match labels.kind.as_str() {
+            INTENT => (self.0.insert(operation, seq), false).1,
+            "act.result" | "assert" => (self.0.remove(&operation), true).1,
+            "act.indeterminate" | "refusal" => self.0.remove(&operation).is_some(),
+            // The result before it may have been erased.
+            DECISION => (self.0.remove(&operation), false).1,
+            _ => false,
+        };
+        if ends {
+            keys.extend([Term::Ending(&labels.session).key(), Term::Ending(EVERY_SESSION).key()]);
+            keys.dedup();
+        }
+        keys
+    }
+}
+
+/// The index at one moment.
+pub(in crate::record) struct Index(pub(super) ReadTransaction);
+
+impl Index {
+    /// The seqs that `term` lists, in order.
+    pub(in crate::record) fn seqs(
+        &self,
+        term: Term<'_>,
+    ) -> Result<impl DoubleEndedIterator<Item = Result<u64, Fault>> + use<>, Fault> {
+        let key = term.key();
+        let rows = self.0.open_table(POSTINGS)?.range_owned((key.as_str(), 0)..=(key.as_str(), u64::MAX))?;
+        Ok(rows.map(|row| Ok(row?.0.value().1)))
+    }
+
+    /// The seqs of an operation's events, in order.
+    pub(in crate::record) fn steps(&self, operation: &str) -> Result<Vec<u64>, Fault> {
+        self.seqs(Term::Operation(operation))?.collect()
+    }
+
+    /// The seqs of the intents that nothing has ended, in order.
+    pub(in crate::record) fn open_intents(&self) -> Result<Vec<u64>, Fault> {
+        let mut seqs: Vec<_> = self.cursor()?.unwrap_or_default().open_intents.0.into_values().collect();
+        seqs.sort_unstable();
+        Ok(seqs)
+    }
+
+    pub(super) fn cursor(&self) -> Result<Option<Cursor>, Fault> {
+        match self.0.open_table(CURSOR) {
+            Err(TableError::TableDoesNotExist(_)) => Ok(None),
+            table => table?.get(())?.map(|json| Cursor::parse(json.value())).transpose(),
+        }
+    }
+}

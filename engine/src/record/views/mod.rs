@@ -1,0 +1,186 @@
+//! The projections: `views.redb`, with the index of the log and the cursor, and the decision log that follows it.
+//!
+//! `views.redb` holds positions and ids, never page text, and may be deleted at any time. Its commits are not synced.
+//! A checkpoint now and then bounds how much of the log has to be read again after a crash.
+
+mod check;
+mod decisions;
+mod index;
+
+use std::fs::{self, OpenOptions};
+use std::io::ErrorKind;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use glassledger_ledger::{Ledger, Snapshot, contain_panics};
+use redb::{Database, Durability, ReadableDatabase, ReadableTable};
+
+pub(super) use self::check::Sample;
+use self::decisions::DecisionLog;
+use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
+pub(super) use self::index::{EVERY_SESSION, Index, Term};
+use super::failure::Fault;
+use super::labels::{DECISION, Labels};
+
+const FILE: &str = "views.redb";
+/// Every file that is projected from the ledger.
+pub(super) const FILES: [&str; 2] = [FILE, decisions::FILE];
+const CACHE_BYTES: usize = 2 << 20;
+/// Events between checkpoints.
+const CHECKPOINT_EVENTS: u64 = 512;
+
+pub(super) struct Progress {
+    pub(super) checkpoint_due: bool,
+}
+
+pub(super) struct Views {
+    folder: PathBuf,
+    decisions: DecisionLog,
+    /// Opened on first use, and again after any fault.
+    database: Option<Database>,
+    since_checkpoint: u64,
+}
+
+impl Views {
+    pub(super) fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), decisions: DecisionLog::new(folder), database: None, since_checkpoint: 0 }
+    }
+
+    /// Brings the indexes and the decision log up to the end of the ledger.
+    pub(super) fn catch_up(&mut self, ledger: &Ledger) -> Result<Progress, Fault> {
+        self.read(ledger, |_, _| Ok(()))?;
+        Ok(Progress { checkpoint_due: self.since_checkpoint >= CHECKPOINT_EVENTS })
+    }
+
+    /// Catches up and runs `query`. After a fault it opens the file again, and then, if that is stale, rebuilds it.
+    pub(super) fn read<T>(
+        &mut self,
+        ledger: &Ledger,
+        query: impl Fn(&Snapshot, &Index) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let log = ledger.snapshot()?;
+        let mut outcome = self.attempt(&log, &query);
+        if matches!(outcome, Err(Fault::Io(_) | Fault::Stale(_))) {
+            self.shut();
+            outcome = self.attempt(&log, &query);
+        }
+        if matches!(outcome, Err(Fault::Stale(_))) {
+            self.discard()?;
+            outcome = self.attempt(&log, &query);
+        }
+        outcome
+    }
+
+    /// Writes every projection again from the first event. Returns how many events and decisions there are.
+    pub(super) fn rebuild(&mut self, ledger: &Ledger) -> Result<(u64, u64), Fault> {
+        self.discard()?;
+        let cursor = self.read(ledger, |_, index| index.cursor())?.unwrap_or_default();
+        self.checkpoint();
+        Ok((cursor.size, cursor.decisions.lines()))
+    }
+
+    /// The projections as they stand. Catching up first would mend what a check is meant to find.
+    pub(super) fn sample(&self) -> Result<Sample, Fault> {
+        let index = self.database.as_ref().map(|database| Ok(Index(database.begin_read()?)));
+        Sample::new(index.transpose(), &self.folder)
+    }
+
+    /// Makes the present state the one that a crash returns to. A failure only lengthens the next catch-up.
+    pub(super) fn checkpoint(&mut self) {
+        let Some(database) = self.database.as_ref().filter(|_| self.since_checkpoint > 0) else { return };
+        let saved = contain_panics(|| -> Result<(), Fault> {
+            // The cursor vouches for the decision log, so the log has to reach the disk first.
+            self.decisions.sync()?;
+            let mut transaction = database.begin_write()?;
+            transaction.set_quick_repair(true);
+            Ok(transaction.commit()?)
+        });
+        self.since_checkpoint = 0;
+        if !matches!(saved, Some(Ok(()))) {
+            self.shut();
+        }
+    }
+
+    fn attempt<T>(
+        &mut self,
+        log: &Snapshot,
+        query: impl Fn(&Snapshot, &Index) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let outcome = contain_panics(|| {
+            let database = match &mut self.database {
+                Some(database) => database,
+                absent => absent.insert(open(&self.folder.join(FILE))?),
+            };
+            self.since_checkpoint += project(database, log, &self.decisions)?;
+            query(log, &Index(database.begin_read()?))
+        });
+        outcome.unwrap_or_else(|| Err(malformed()))
+    }
+
+    fn discard(&mut self) -> Result<(), Fault> {
+        self.shut();
+        match fs::remove_file(self.folder.join(FILE)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn shut(&mut self) {
+        contain_panics(|| self.database.take().map(drop));
+    }
+}
+
+impl Drop for Views {
+    fn drop(&mut self) {
+        self.shut();
+    }
+}
+
+fn open(path: &Path) -> Result<Database, Fault> {
+    OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(path)?;
+    Ok(Database::builder().set_cache_size(CACHE_BYTES).create(path)?)
+}
+
+fn malformed() -> Fault {
+    Fault::Stale("a page is malformed".into())
+}
+
+/// Returns how many events were new.
+fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Result<u64, Fault> {
+    let mut transaction = database.begin_write()?;
+    transaction.set_durability(Durability::None)?;
+    let stored = transaction.open_table(CURSOR)?.get(())?.map(|json| Cursor::parse(json.value())).transpose()?;
+    let old = match stored {
+        None => Cursor::default(),
+        Some(old) if old.version == VERSION && old.is_within(log)? => old,
+        Some(_) => return Err(Fault::Stale("they were built from another history or by another release".into())),
+    };
+    let mut new = Cursor { version: VERSION, size: log.size(), last_id: id_before(log, log.size())?, ..old.clone() };
+    {
+        let mut postings = transaction.open_table(POSTINGS)?;
+        for event in log.events(old.size..) {
+            let event = event?;
+            let Some(labels) = Labels::of(&event) else { continue };
+            if old.size > 0 && labels.erases_bodies() {
+                return Err(Fault::Stale("they list events that have since been erased".into()));
+            }
+            for key in new.open_intents.advance(event.seq(), &labels) {
+                postings.insert((key.as_str(), event.seq()), ())?;
+            }
+        }
+        let resumed = decisions.resume(&old.decisions)?;
+        let (key, from) = (Term::Kind(DECISION).key(), if resumed == old.decisions { old.size } else { 0 });
+        let events = postings.range((key.as_str(), from)..=(key.as_str(), u64::MAX))?.map(|row| {
+            log.event(row?.0.value().1)?.ok_or_else(|| Fault::Stale("a decision lies beyond the log".into()))
+        });
+        new.decisions = decisions.extend(resumed, events)?;
+    }
+    if new == old {
+        transaction.abort()?;
+    } else {
+        let json = serde_json::to_string(&new).map_err(std::io::Error::from)?;
+        transaction.open_table(CURSOR)?.insert((), json.as_str())?;
+        transaction.commit()?;
+    }
+    Ok(new.size - old.size)
+}
