@@ -74,3 +74,6 @@ pub(crate) fn is_consistent((old, old_root): (u64, &Hash), (size, root): (u64, &
     }
     earlier == *old_root && later == *root
 }
+
+#[cfg(test)]
+mod tests;

@@ -208,6 +208,8 @@ impl Folder {
     }
 
     fn sync(&self) -> Result<()> {
+        #[cfg(test)]
+        super::tap::cut(&self.0);
         Ok(File::open(&self.0)?.sync_all()?)
     }
 }

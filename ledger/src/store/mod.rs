@@ -5,11 +5,16 @@
 
 mod folder;
 mod overlay;
+#[cfg(test)]
+mod power_cuts;
 pub(crate) mod rewrite;
+#[cfg(test)]
+mod tap;
 mod tip;
 
 use std::fs::{File, OpenOptions};
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 use ed25519_dalek::SigningKey;
 use redb::{Builder, ConcurrencyMode, Database, DatabaseError, ReadableDatabase, WriteTransaction};
@@ -33,7 +38,20 @@ fn builder(mode: ConcurrencyMode, check_pages: bool) -> Builder {
 }
 
 fn open_writable(folder: &Folder) -> Result<Database> {
+    #[cfg(test)]
+    if let Some(backend) = tap::backend(&folder.store()) {
+        return builder(ConcurrencyMode::SingleWriter, false).create_with_backend(backend).stored();
+    }
     builder(ConcurrencyMode::SingleWriter, false).open(folder.store()).stored()
+}
+
+fn create(path: &Path) -> Result<Database> {
+    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    #[cfg(test)]
+    if let Some(backend) = tap::backend(path) {
+        return builder(ConcurrencyMode::SingleWriter, false).create_with_backend(backend).stored();
+    }
+    builder(ConcurrencyMode::SingleWriter, false).create(path).stored()
 }
 
 /// Starts a transaction that is durable on commit. Quick repair makes the commit two-phase, so a crash can neither
@@ -98,9 +116,7 @@ pub(crate) fn stage_new(folder: &Folder, second: Option<String>, clock: Clock) -
 
 /// Builds a store under a temporary name, durably.
 pub(crate) fn stage<T>(folder: &Folder, fill: impl FnOnce(&WriteTransaction) -> Result<T>) -> Result<T> {
-    let staged = folder.staged_store();
-    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&staged)?;
-    let database = builder(ConcurrencyMode::SingleWriter, false).create(&staged).stored()?;
+    let database = create(&folder.staged_store())?;
     let transaction = begin(&database)?;
     glassledger_migrations::initialise(&transaction).stored()?;
     let filled = fill(&transaction)?;
