@@ -85,7 +85,10 @@ impl Ledger {
 
     /// The log as it is now, with every event whose append has ended.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.shared.snapshot()
+        match self.shared.snapshot() {
+            Err(Error::Io(_)) => self.submit(Request::Reopen).wait().and_then(|()| self.shared.snapshot()),
+            other => other,
+        }
     }
 
     /// Waits until there is an event at seq `cursor`, and returns a snapshot that holds it.

@@ -113,10 +113,15 @@ impl SignedHead {
         Self { log_id: key.log_id, size, root, text, signatures: vec![(key.origin(), signature)] }
     }
 
-    pub(crate) fn is_signed_by(&self, key: &VerifierKey) -> bool {
+    /// The signatures that claim to be by `key`.
+    pub(crate) fn signatures_of(&self, key: &VerifierKey) -> impl Iterator<Item = &[u8]> {
         let (origin, hash) = (key.origin(), key.hash());
-        let named = self.signatures.iter().filter(|(name, _)| *name == origin);
-        let mut own = named.filter_map(|(_, signature)| signature.strip_prefix(&hash)).peekable();
+        let named = self.signatures.iter().filter(move |(name, _)| *name == origin);
+        named.filter_map(move |(_, signature)| signature.strip_prefix(&hash))
+    }
+
+    pub(crate) fn is_signed_by(&self, key: &VerifierKey) -> bool {
+        let mut own = self.signatures_of(key).peekable();
         self.log_id == key.log_id
             && own.peek().is_some()
             && own.all(|signature| key.verifies(self.text.as_bytes(), signature))

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, Stored, contain_panics, guarded};
 use crate::event::{Digest, Event};
 use crate::note::{SignedHead, VerifierKey};
 use crate::receipt::{Claim, Receipt};
-use crate::store::{self, Folder};
+use crate::store::{self, Folder, Reading};
 use crate::tree::{self, Frontier, Hash};
 
 /// The log at one size. Later appends neither show in it nor wait for it.
@@ -44,7 +44,7 @@ impl Snapshot {
     /// Reads the ledger in `folder`, whether its writer is running, stopped or crashed. It needs no secret key and
     /// does not keep a writer from starting. A store that is behind the folder's head, or contradicts it, is refused.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let (snapshot, outside) = store::open_reader(&Folder::new(folder.as_ref())?, false)?;
+        let (snapshot, outside) = store::open_reader(&Folder::new(folder.as_ref())?, Reading::Trusting)?;
         guarded(|| snapshot.check(&outside))?;
         Ok(snapshot)
     }

@@ -26,6 +26,8 @@ pub(crate) enum Request {
     Append(Vec<Draft>, Reply<Vec<Position>>),
     Rotate(Details, Reply<(Position, VerifierKey)>),
     Erase(Erasure, Reply<Erased>),
+    /// Try the disk again, if the store could not be opened after a failed write.
+    Reopen(Reply<()>),
 }
 
 /// The open store, or why there is none. Only the writer replaces it.
@@ -89,6 +91,10 @@ impl Writer {
                     Request::Append(drafts, reply) => group.push((drafts, reply)),
                     Request::Rotate(details, reply) => drop(reply.send(self.rotate(&details))),
                     Request::Erase(erasure, reply) => drop(reply.send(self.erase(&erasure))),
+                    Request::Reopen(reply) => {
+                        self.ensure_open();
+                        let _ = reply.send(Ok(()));
+                    }
                 }
             }
             self.append(group);

@@ -151,6 +151,11 @@ impl Folder {
     /// Puts the staged store and key in the place of a ledger that has been kept. Until the last step the files
     /// disagree, so a crash cannot leave the old store without the head that refutes it.
     pub(crate) fn supersede(&self, companions: &[&str], head: &SignedHead) -> Result<()> {
+        // With no key file in its way, the staged key would open the new store while the old companions are there.
+        if !self.0.join(KEY).try_exists()? {
+            self.open_private(KEY)?;
+            self.sync()?;
+        }
         self.publish_store()?;
         for name in companions.iter().chain(&[HEAD, KEY]) {
             found(fs::remove_file(self.0.join(name)))?;

@@ -125,8 +125,19 @@ pub(crate) fn stage<T>(folder: &Folder, fill: impl FnOnce(&WriteTransaction) -> 
     Ok(filled)
 }
 
+/// How far a reader trusts the store's pages.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Trusting,
+    /// Every page must match its checksum.
+    Checked,
+    /// Something is known to be wrong, so the file is evidence, and is not recovered from a crash.
+    Damaged,
+}
+
 /// Opens the store beside any writer, and returns it unchecked, with the head that it must extend.
-pub(crate) fn open_reader(folder: &Folder, check_pages: bool) -> Result<(Snapshot, Option<SignedHead>)> {
+pub(crate) fn open_reader(folder: &Folder, reading: Reading) -> Result<(Snapshot, Option<SignedHead>)> {
+    let check_pages = reading == Reading::Checked;
     let shared = || builder(ConcurrencyMode::SingleWriter, check_pages).open_read_only(folder.store());
     guarded(|| {
         // The head is read first because a writer may move on at any time, and only the store may be ahead.
@@ -147,7 +158,7 @@ pub(crate) fn open_reader(folder: &Folder, check_pages: bool) -> Result<(Snapsho
         // no writer would accept, or that cannot be written, stays as it is and is read through the overlay.
         let inspected = inspect(folder, check_pages)?;
         let recover = || open_writable(folder)?.close().stored();
-        if inspected.check(&outside).is_ok() && recover().is_ok() {
+        if reading != Reading::Damaged && inspected.check(&outside).is_ok() && recover().is_ok() {
             return Ok((Snapshot::owning(shared().stored()?)?, outside));
         }
         Ok((inspected, outside))

@@ -61,12 +61,12 @@ fn record(folder: &Path) -> Vec<(Cut, Option<State>, State)> {
         &|_| {},
         &|ledger| append(ledger, &[10]),
         &|ledger| append(ledger, &Vec::from_iter(100..130)),
-        &|ledger| drop(ledger.rotate_key(Details::new()).wait().unwrap()),
+        &|ledger| _ = ledger.rotate_key(Details::new()).wait().unwrap(),
         &|ledger| append(ledger, &[1_200_000]),
         &|ledger| erase(ledger, 2, 1_200_000, true),
         &|ledger| erase(ledger, 3, 101, false),
         &|ledger| append(ledger, &[101, 5000]),
-        &|ledger| drop(ledger.rotate_key(Details::new()).wait().unwrap()),
+        &|ledger| _ = ledger.rotate_key(Details::new()).wait().unwrap(),
     ];
     tap::watch(folder);
     let ledger = Ledger::open(folder).unwrap();

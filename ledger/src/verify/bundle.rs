@@ -82,7 +82,7 @@ fn take(chain: &mut Chain<'_>, part: Part, item: Item) -> Step<Part> {
         }
         (_, Item::Blob { address, matches: true }) => chain.blob(&address).map(|()| Part::Blobs),
         (_, Item::Blob { address, .. }) => {
-            fail(chain.lister_of(&address), format!("blob {address} does not match its address"))
+            chain.spoiled_blob(&address, format!("blob {address} does not match its address")).map(|()| Part::Blobs)
         }
         (_, Item::Head(head)) => chain.finish(&head).map(|()| Part::Head),
         (_, Item::Malformed(reason)) => fail((part == Part::Events).then_some(size), reason),

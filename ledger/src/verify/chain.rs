@@ -32,6 +32,8 @@ pub(super) struct Chain<'a> {
     /// Events without a body that no erasure has accounted for yet.
     bodiless: BTreeSet<u64>,
     blobs: BTreeMap<Digest, Listed>,
+    /// The earliest event that needs a blob whose bytes were wrong, and what was wrong.
+    spoiled: Option<(u64, String)>,
     erased: u64,
     withheld: u64,
 }
@@ -48,6 +50,7 @@ impl<'a> Chain<'a> {
             reserved: BTreeSet::new(),
             bodiless: BTreeSet::new(),
             blobs: BTreeMap::new(),
+            spoiled: None,
             erased: 0,
             withheld: 0,
         }
@@ -162,11 +165,11 @@ impl<'a> Chain<'a> {
         })
     }
 
-    pub(super) fn lister_of(&self, address: &Digest) -> Option<u64> {
-        match self.blobs.get(address)? {
-            Listed::Awaited(seq) => Some(*seq),
-            Listed::Erased | Listed::Presented => None,
-        }
+    /// Takes a blob whose bytes are wrong. If an event needs it the verdict waits, as an earlier one may lack something.
+    pub(super) fn spoiled_blob(&mut self, address: &Digest, reason: String) -> Step {
+        let Some(Listed::Awaited(seq)) = self.blobs.get(address) else { return fail(None, reason) };
+        self.spoiled = self.spoiled.take().into_iter().chain([(*seq, reason)]).min();
+        Ok(())
     }
 
     /// Takes a blob whose bytes match `address`.
@@ -189,10 +192,16 @@ impl<'a> Chain<'a> {
         }
         let no_body = self.bodiless.first().map(|seq| (*seq, "its body".to_owned()));
         let no_blob = self.awaited().min().map(|(seq, address)| (seq, format!("its blob {address}")));
-        if let Some((seq, part)) = no_body.into_iter().chain(no_blob).min() {
-            return fail(seq, format!("event {seq}: {part} is missing, and no erasure accounts for that"));
+        let missing = no_body
+            .into_iter()
+            .chain(no_blob)
+            .map(|(seq, part)| (seq, format!("event {seq}: {part} is missing, and no erasure accounts for that")));
+        if let Some((seq, reason)) = self.spoiled.clone().into_iter().chain(missing).min_by_key(|(seq, _)| *seq) {
+            return fail(seq, reason);
         }
-        if !head.is_signed_by(&self.key) {
+        // The rotation to the head's key may have been among the events that were cut off.
+        let is_cut = signed > size && head.log_id == self.key.log_id && head.signatures_of(&self.key).next().is_none();
+        if !is_cut && !head.is_signed_by(&self.key) {
             return fail(None, "the head was not signed by the key in force");
         }
         if signed != size {

@@ -7,24 +7,24 @@ use super::examine::{BATCH, BATCH_BYTES, Examiner, pipeline};
 use super::{Checks, Failure, Report, Step, Stop, conclude, fail};
 use crate::error::{Error, Result, guarded};
 use crate::snapshot::Snapshot;
-use crate::store::{self, Folder};
+use crate::store::{self, Folder, Reading};
 
 /// Verifies the ledger in `folder`, beside any running writer: every page of the store, the log in it, the stored
 /// tree, and that it extends the head kept outside. An error means that no verdict could be reached.
 pub fn verify_store(folder: impl AsRef<Path>, checks: &Checks) -> Result<Report> {
     let folder = Folder::new(folder.as_ref())?;
     let mut chain = None;
-    let mut attempt = |check_pages| {
-        let (snapshot, outside) = judged(None, store::open_reader(&folder, check_pages))?;
+    let mut attempt = |reading| {
+        let (snapshot, outside) = judged(None, store::open_reader(&folder, reading))?;
         let chain = chain.insert(Chain::new(judged(None, snapshot.key())?, checks, Some(snapshot.size())));
         walk(&snapshot, chain)?;
         let missing_from = outside.as_ref().and_then(|head| (head.size() > snapshot.size()).then(|| snapshot.size()));
         judged(missing_from, guarded(|| snapshot.check(&outside)))
     };
-    let mut outcome = attempt(true);
+    let mut outcome = attempt(Reading::Checked);
     // A page's checksum cannot say which event suffered, but the chain often can.
     if matches!(&outcome, Err(Stop::Failed(Failure { first_bad_seq: None, .. })))
-        && let located @ Err(Stop::Failed(Failure { first_bad_seq: Some(_), .. })) = attempt(false)
+        && let located @ Err(Stop::Failed(Failure { first_bad_seq: Some(_), .. })) = attempt(Reading::Damaged)
     {
         outcome = located;
     }
@@ -66,15 +66,13 @@ fn walk(snapshot: &Snapshot, chain: &mut Chain<'_>) -> Step {
 
     let mut awaited = chain.awaited_blobs().into_iter();
     let read = || Ok(awaited.by_ref().take(BATCH).collect());
-    let examine = |_: &Examiner, (seq, address)| (seq, address, snapshot.blob(&address).map(|raw| raw.is_some()));
-    pipeline(
-        chain,
-        read,
-        examine,
-        |chain, (seq, address, found)| {
-            if judged(seq, found)? { chain.blob(&address) } else { Ok(()) }
-        },
-    )?;
+    let examine = |_: &Examiner, (_, address)| (address, snapshot.blob(&address).map(|raw| raw.is_some()));
+    pipeline(chain, read, examine, |chain, (address, found)| match found {
+        Ok(true) => chain.blob(&address),
+        Ok(false) => Ok(()),
+        Err(error @ Error::Damaged(_)) => chain.spoiled_blob(&address, error.to_string()),
+        Err(error) => Err(Stop::Unable(error)),
+    })?;
 
     chain.finish(&judged(None, snapshot.head())?)?;
     if judged(None, snapshot.keys())? != chain.keys() {
