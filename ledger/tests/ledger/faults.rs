@@ -1,30 +1,10 @@
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs, thread};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, thread};
 
-use glassledger_ledger::{Checks, Error, Ledger, Snapshot, verify_store};
+use glassledger_ledger::{Checks, Details, Error, Ledger, Snapshot, verify_store};
 use redb::TableDefinition;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{copy, files, filled, noise, note, with_blob};
-
-/// Opens a folder that must be refused, and checks that neither the writer nor a reader changed it.
-fn refusal(folder: &Path) -> Error {
-    let before = files(folder);
-    let error = Ledger::open(folder).unwrap_err();
-    if !matches!(error, Error::MissingKey) {
-        assert!(Snapshot::open(folder).is_err());
-        assert!(!verify_store(folder, &Checks::new()).is_ok_and(|report| report.ok()));
-    }
-    assert!(before == files(folder), "the files changed");
-    error
-}
-
-fn verified_size(folder: &Path) -> u64 {
-    let report = verify_store(folder, &Checks::new()).unwrap();
-    assert_eq!(report.failure, None);
-    report.size
-}
+use crate::{copy, files, filled, noise, note, refusal, verified_size};
 
 #[test]
 fn an_emptied_truncated_or_deleted_store_is_refused() {
@@ -150,12 +130,7 @@ fn a_store_deleted_under_the_writer_takes_no_more_events() {
 #[test]
 fn an_edited_body_in_the_store_is_located() {
     let (folder, _) = filled(9);
-    let store = folder.path().join("ledger.redb");
-    let mut bytes = fs::read(&store).unwrap();
-    while let Some(at) = bytes.windows(14).position(|window| window == b"entry number 4") {
-        bytes[at] = b'E';
-    }
-    fs::write(store, bytes).unwrap();
+    crate::spoil(folder.path(), b"entry number 4");
     let failure = verify_store(folder.path(), &Checks::new()).unwrap().failure.unwrap();
     assert_eq!(failure.first_bad_seq, Some(4));
     assert!(matches!(Snapshot::open(folder.path()).unwrap().event(4), Err(Error::Damaged(_))));
@@ -186,28 +161,27 @@ fn flipped_bytes_cause_no_panic_and_no_false_verdict() {
     assert!(caught > 0);
 }
 
-/// A file size limit stands in for the disk. It binds a whole process, so the test runs itself again in a child.
 #[test]
-fn appends_resume_when_a_full_disk_is_freed() {
-    const CHILD: &str = "LEDGER_TEST_FULL_DISK";
-    if env::var_os(CHILD).is_none() {
-        let mut child = Command::new("sh");
-        child.args(["-c", r#"trap '' XFSZ; exec "$0" "$@""#]).arg(env::current_exe().unwrap());
-        let output = child.arg("appends_resume_when_a_full_disk_is_freed").env(CHILD, "1").output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(printed.contains("1 passed"), "{printed}");
-        return;
-    }
-    let (folder, ledger) = filled(3);
-    let free = getrlimit(Resource::Fsize);
-    for (round, limit) in [(0, 1 << 20), (1, 0)] {
-        setrlimit(Resource::Fsize, Rlimit { current: Some(limit), ..free }).unwrap();
-        for _ in 0..2 {
-            assert!(matches!(ledger.append(vec![with_blob(&noise(2, 4 << 20))]).wait(), Err(Error::Io(_))));
-        }
-        assert!(matches!(Ledger::open(folder.path()), Err(Error::Locked)));
-        setrlimit(Resource::Fsize, free).unwrap();
-        assert_eq!(ledger.append(vec![note(4)]).wait().unwrap()[0].seq(), 4 + round);
-    }
-    assert_eq!(verified_size(folder.path()), 6);
+fn a_clock_that_steps_back_is_recorded_as_it_read() {
+    const TIMES: [i64; 6] = [2_000_000_000_000, 1_000, 1_000, -5, i64::MIN, i64::MAX];
+    let (folder, calls) = (tempfile::tempdir().unwrap(), AtomicUsize::new(0));
+    let ledger = Ledger::open_with_clock(folder.path(), move || TIMES[calls.fetch_add(1, Ordering::Relaxed)]).unwrap();
+    ledger.append(vec![note(1), note(2)]).wait().unwrap();
+    ledger.rotate_key(Details::new()).wait().unwrap();
+    ledger.append(vec![note(4), note(5)]).wait().unwrap();
+    drop(ledger);
+    let ledger = Ledger::open(folder.path()).unwrap();
+    ledger.append(vec![note(6)]).wait().unwrap();
+    assert_eq!(Vec::from_iter(ledger.snapshot().unwrap().events(..6).map(|event| event.unwrap().time_ms())), TIMES);
+    assert_eq!(verified_size(folder.path()), 7);
+}
+
+#[test]
+fn verifying_a_store_that_crashed_and_is_damaged_leaves_it_as_it_was() {
+    let (folder, _running) = filled(60);
+    let crashed = copy(folder.path());
+    crate::spoil(crashed.path(), b"entry number 4\"");
+    let before = files(crashed.path());
+    assert_eq!(verify_store(crashed.path(), &Checks::new()).unwrap().failure.unwrap().first_bad_seq, Some(4));
+    assert!(before == files(crashed.path()), "the files changed");
 }

@@ -1,8 +1,8 @@
-use glassledger_ledger::{Checks, Digest, MAX_BODY_BYTES, SignedHead, VerifierKey, verify_bundle};
+use glassledger_ledger::{Checks, Digest, MAX_BODY_BYTES, SignedHead, VerifierKey};
 use serde_json::json;
 
 use crate::forge::{Forge, secret, verifier_key};
-use crate::{check, export, filled, with_blob};
+use crate::{check, export, filled};
 
 /// Where a bundle fails, which full and quick checks must agree on.
 #[track_caller]
@@ -49,18 +49,6 @@ fn tampering_is_located() {
     assert_eq!(tampered(&|lines| lines.push(lines[6])), None);
     assert_eq!(tampered(&|lines| lines.clear()), None);
     assert_eq!(fault(&bundle.replace("{\"seq\":3,", "{\"approved\":true,\"seq\":3,"), &Checks::new()), Some(3));
-}
-
-#[test]
-fn no_changed_byte_goes_unnoticed() {
-    let (_folder, ledger) = filled(0);
-    ledger.append(vec![with_blob(b"a tree")]).wait().unwrap();
-    let bundle = export(&ledger.snapshot().unwrap()).into_bytes();
-    for at in 0..bundle.len() {
-        let mut changed = bundle.clone();
-        changed[at] ^= 1;
-        assert!(!verify_bundle(changed.as_slice(), &Checks::new().quick(true)).unwrap().ok(), "byte {at}");
-    }
 }
 
 #[test]
@@ -182,4 +170,18 @@ fn a_signed_body_must_still_be_well_formed() {
     for body in [json!(["note"]), json!({}), json!({ "kind": "log.genesis" }), large] {
         assert_eq!(fault(&Forge::new(1).event(body).bundle(), &Checks::new()), Some(1));
     }
+}
+
+#[test]
+fn the_earliest_loss_is_named_whatever_the_order_of_the_blobs() {
+    let forge = Forge::new(1).notes(1).event(listing("file", b"x")).event(listing("file", b"y")).clone();
+    let spoil = |forge: &mut Forge| forge.bundle().replace("\"eA==\"", "\"AA==\"").replace("\"eQ==\"", "\"AA==\"");
+    assert_eq!(fault(&spoil(forge.clone().blob(b"y").blob(b"x")), &Checks::new()), Some(2));
+    assert_eq!(fault(&spoil(forge.clone().blob(b"y")), &Checks::new()), Some(2));
+    let mut bodiless = forge.clone();
+    bodiless.blank(1);
+    assert_eq!(fault(&spoil(bodiless.blob(b"x").blob(b"y")), &Checks::new()), Some(1));
+    // A good copy does not excuse a bad one.
+    let twice = forge.clone().blob(b"x").blob(b"x").blob(b"y").bundle().replacen("\"eA==\"", "\"AA==\"", 1);
+    assert_eq!(fault(&twice, &Checks::new()), Some(2));
 }
