@@ -1,7 +1,8 @@
-//! `make bench`: times the binary over MCP, as an agent uses it, and prints Markdown.
+//! `make bench`: times the binary over MCP, as an agent uses it, and the ledger at scale, and prints Markdown.
 //!
 //! Every ratio compares figures from one run. A missed target is reported; only a wrong reply fails the run.
 
+mod ledger;
 mod ours;
 mod pages;
 mod peers;

@@ -34,6 +34,17 @@ pub(crate) fn race<const N: usize>(rounds: u32, mut field: [(&'static str, &mut 
     })
 }
 
+/// Takes a sample from each lane in turn, `rounds` times, and returns each lane's median.
+pub(crate) fn in_turns<const N: usize>(rounds: u32, mut lanes: [&mut dyn FnMut(u64) -> f64; N]) -> [f64; N] {
+    let samples: Vec<_> = (0..rounds).map(|round| lanes.each_mut().map(|lane| lane(round.into()))).collect();
+    std::array::from_fn(|lane| median(samples.iter().map(|round| round[lane])))
+}
+
+/// How many a second `count` in `ms` milliseconds are.
+pub(crate) fn rate(count: u64, ms: f64) -> f64 {
+    count as f64 * 1000.0 / ms
+}
+
 pub(crate) fn fastest<'a>(standings: impl IntoIterator<Item = &'a Standing>) -> &'a Standing {
     standings.into_iter().min_by(|a, b| a.median_ms.total_cmp(&b.median_ms)).unwrap()
 }

@@ -35,10 +35,12 @@ impl Table {
 
     /// A figure that should be at most `limit`.
     pub(crate) fn target(&mut self, what: &str, value: f64, limit: f64, unit: &str) {
-        let margin = (value / limit - 1.0).abs() * 100.0;
-        let result =
-            if value <= limit { format!("met, {margin:.1}% under") } else { format!("**missed** by {margin:.1}%") };
-        self.rows.push([what.to_owned(), amount(value, unit), format!("at most {}", amount(limit, unit)), result]);
+        self.judge(what, value, Bound::AtMost, limit, unit);
+    }
+
+    /// A figure that should be at least `limit`.
+    pub(crate) fn floor(&mut self, what: &str, value: f64, limit: f64, unit: &str) {
+        self.judge(what, value, Bound::AtLeast, limit, unit);
     }
 
     /// The ratio of two times, against `limit` if there is one.
@@ -57,15 +59,38 @@ impl Table {
         }
     }
 
+    fn judge(&mut self, what: &str, value: f64, bound: Bound, limit: f64, unit: &str) {
+        let (is_met, wanted, side) = match bound {
+            Bound::AtMost => (value <= limit, "at most", "under"),
+            Bound::AtLeast => (value >= limit, "at least", "over"),
+        };
+        let margin = (value / limit - 1.0).abs() * 100.0;
+        let result = if is_met { format!("met, {margin:.1}% {side}") } else { format!("**missed** by {margin:.1}%") };
+        self.rows.push([what.to_owned(), amount(value, unit), format!("{wanted} {}", amount(limit, unit)), result]);
+    }
+
     fn plain(&mut self, what: &str, figure: String) {
         self.rows.push([what.to_owned(), figure, String::new(), String::new()]);
     }
 }
 
+#[derive(Clone, Copy)]
+enum Bound {
+    AtMost,
+    AtLeast,
+}
+
+/// A whole number with its thousands set apart.
+pub(crate) fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
 fn amount(value: f64, unit: &str) -> String {
     match unit {
         "x" => format!("{value:.2}x"),
+        "ms" if value < 10.0 => format!("{value:.2} ms"),
         "ms" => format!("{value:.0} ms"),
+        "a second" | "bytes" => format!("{} {unit}", grouped(value.round() as u64)),
         _ => format!("{value:.1} {unit}"),
     }
 }

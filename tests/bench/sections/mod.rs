@@ -1,13 +1,21 @@
 //! What is measured. A new section is a module here and a line in [`SECTIONS`].
 
+mod append;
 mod cold;
+mod growth;
 mod large;
 mod memory;
 mod scale;
 mod small;
+mod upkeep;
+mod verify;
+mod writers;
+
+use std::cell::OnceCell;
 
 use clap::{Args, value_parser};
 
+use crate::ledger::Filled;
 use crate::report::Table;
 
 type Measure = fn(&Effort) -> Table;
@@ -18,6 +26,12 @@ pub(crate) const SECTIONS: &[(&str, Measure)] = &[
     ("scale", scale::measure),
     ("memory", memory::measure),
     ("cold", cold::measure),
+    ("append", append::measure),
+    ("writers", writers::measure),
+    ("verify", verify::measure),
+    ("growth", growth::measure),
+    // Last, because it rewrites the ledger that the others share.
+    ("upkeep", upkeep::measure),
 ];
 
 #[derive(Args)]
@@ -28,4 +42,16 @@ pub(crate) struct Effort {
     /// Actions in the memory section.
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(2..))]
     actions: u32,
+    /// Events in the large ledger. The default needs about 6 GB of disk.
+    #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u64).range(10_000..))]
+    events: u64,
+    #[arg(skip)]
+    large_ledger: OnceCell<Filled>,
+}
+
+impl Effort {
+    /// Built when the first section asks for it.
+    fn large_ledger(&self) -> &Filled {
+        self.large_ledger.get_or_init(|| Filled::with(self.events))
+    }
 }

@@ -1,0 +1,79 @@
+//! What is measured through the Python of `scripts/setup peers`. Each script keeps its own start-up off the clock.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::support::Run;
+
+const PYTHON: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/peers/bin/python");
+
+const SQLITE: &str = "
+import sqlite3, sys, time
+rows, group = [(line,) for line in open(sys.argv[2])], int(sys.argv[3])
+db = sqlite3.connect(sys.argv[1])
+db.executescript('pragma journal_mode=wal; pragma synchronous=full; pragma fullfsync=on;'
+                 'create table events (seq integer primary key, body text)')
+began = time.perf_counter()
+for first in range(0, len(rows), group):
+    with db:
+        db.executemany('insert into events (body) values (?)', rows[first:first + group])
+seconds = time.perf_counter() - began
+assert db.execute('select count(*) from events').fetchone() == (len(rows),)
+print(len(rows) / seconds)";
+
+const ITERATE_HARNESS: &str = "
+import sys, time
+from iterate_harness.iterate.kernel_decision_log import read_decision_log
+began = time.perf_counter()
+log = read_decision_log(sys.argv[1])
+seconds = time.perf_counter() - began
+assert log.ok and len(log.entries) == int(sys.argv[2]), log.reason
+print(len(log.entries) / seconds)";
+
+const WATCH: &str = "
+import json, resource, subprocess, sys, time
+began = time.perf_counter()
+reply = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE).stdout
+ms = (time.perf_counter() - began) * 1000
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024)
+print(json.dumps([ms, peak / 1e6, json.loads(reply)]))";
+
+/// Rows a second that one connection inserts into a new database, one for each line of `bodies`.
+pub(crate) fn sqlite_rate(database: &Path, bodies: &Path, rows_per_commit: u64) -> f64 {
+    answer(script(SQLITE).args([database, bodies]).arg(rows_per_commit.to_string()))
+}
+
+/// Lines a second that iterate-harness verifies. It must accept exactly `lines` of them.
+pub(crate) fn iterate_harness_rate(decisions: &Path, lines: u64) -> f64 {
+    answer(script(ITERATE_HARNESS).arg(decisions).arg(lines.to_string()))
+}
+
+/// A command that has run, with the kernel's own count of its peak resident memory.
+pub(crate) struct Watched {
+    pub(crate) ms: f64,
+    pub(crate) peak_mb: f64,
+    pub(crate) reply: Value,
+}
+
+/// Runs `command` with `--json`.
+pub(crate) fn watch(command: &Command) -> Watched {
+    let mut watcher = script(WATCH);
+    watcher.arg(command.get_program()).args(command.get_args()).arg("--json");
+    let (ms, peak_mb, reply) = answer(watcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))));
+    Watched { ms, peak_mb, reply }
+}
+
+fn script(source: &str) -> Command {
+    assert!(Path::new(PYTHON).exists(), "this section needs `scripts/setup peers`");
+    let mut command = Command::new(PYTHON);
+    command.args(["-I", "-c", source]);
+    command
+}
+
+fn answer<T: DeserializeOwned>(command: &mut Command) -> T {
+    let run = Run::of(command);
+    serde_json::from_str(&run.stdout).unwrap_or_else(|error| panic!("{error}: {run:?}"))
+}
