@@ -1,5 +1,6 @@
 //! Events in format version 1: the header, what is hashed, and what is signed.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
@@ -28,8 +29,22 @@ pub(crate) const ERASE: &str = "log.erase";
 pub(crate) const RECOVER: &str = "log.recover";
 
 /// A BLAKE3 hash: an event's id or a blob's address. It prints and parses as lowercase hex.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Digest(pub(crate) [u8; 32]);
+
+impl Ord for Digest {
+    /// The order of the bytes. The first eight nearly always decide, which spares a call to `memcmp`.
+    fn cmp(&self, other: &Self) -> Ordering {
+        let start = |digest: &Self| digest.0.first_chunk().copied().map(u64::from_be_bytes);
+        start(self).cmp(&start(other)).then_with(|| self.0.cmp(&other.0))
+    }
+}
+
+impl PartialOrd for Digest {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Digest {
     /// The address of a blob with these raw bytes.
@@ -248,7 +263,12 @@ impl Event {
     }
 
     pub(crate) fn is_signed_by(&self, key: &VerifierKey) -> bool {
-        key.verifies(&[SIGNATURE_PREFIX, &self.id().0].concat(), &self.signature)
+        self.is_signed_as(&self.id(), key)
+    }
+
+    /// As [`Event::is_signed_by`], for a caller that already has the event's `id`.
+    pub(crate) fn is_signed_as(&self, id: &Digest, key: &VerifierKey) -> bool {
+        key.verifies(&[SIGNATURE_PREFIX, &id.0].concat(), &self.signature)
     }
 
     pub(crate) fn body_matches(&self) -> bool {

@@ -188,8 +188,9 @@ impl Snapshot {
         guarded(|| Ok(self.transaction.open_table(BLOBS).stored()?.get(&address.0).stored()?.is_some()))
     }
 
-    /// Every event as it is stored. One pass is several times quicker than a look-up for each.
-    pub(crate) fn stored_events(&self) -> impl Iterator<Item = Result<Event>> + '_ {
+    /// Every event as it is stored, in one pass. That is several times quicker than [`Snapshot::events`], but no body
+    /// is checked against its hash, so rely on the result only together with a verification.
+    pub fn stored_events(&self) -> impl Iterator<Item = Result<Event>> + '_ {
         let mut positions = 0..;
         self.rows(EVENTS, move |seq, row| {
             let expected = positions.next().unwrap_or(seq);

@@ -125,8 +125,9 @@ impl<'a> Chain<'a> {
                     self.retired.push(std::mem::replace(&mut self.key, next));
                 }
                 for &address in &outline.blobs {
-                    if !matches!(self.blobs.get(&address), Some(Listed::Awaited(_))) {
-                        self.blobs.insert(address, Listed::Awaited(seq));
+                    let listed = self.blobs.entry(address).or_insert(Listed::Awaited(seq));
+                    if !matches!(listed, Listed::Awaited(_)) {
+                        *listed = Listed::Awaited(seq);
                     }
                 }
             }
@@ -151,11 +152,9 @@ impl<'a> Chain<'a> {
         Ok(())
     }
 
-    /// The blobs that must still be presented, each with the event that needs it, in the order of the log.
-    pub(super) fn awaited_blobs(&self) -> Vec<(u64, Digest)> {
-        let mut awaited: Vec<_> = self.awaited().collect();
-        awaited.sort_unstable();
-        awaited
+    /// The blobs that must still be presented, in the order of their addresses, which is how a store keeps them.
+    pub(super) fn awaited_blobs(&self) -> Vec<Digest> {
+        self.awaited().map(|(_, address)| address).collect()
     }
 
     fn awaited(&self) -> impl Iterator<Item = (u64, Digest)> {

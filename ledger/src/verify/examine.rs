@@ -15,6 +15,7 @@ pub(super) const BATCH_BYTES: usize = 4 << 20;
 
 /// An event with its costly facts worked out.
 pub(super) struct Examined {
+    /// Its body is emptied, unless it is one of the ledger's own.
     pub(super) event: Event,
     pub(super) id: Digest,
     pub(super) leaf: Hash,
@@ -37,8 +38,16 @@ impl Examiner {
             body => body.map(Outline::of).transpose(),
         };
         let key = self.keys.get(event.header.key_epoch as usize).filter(|_| !self.quick);
-        let signed = key.map(|key| event.is_signed_by(key));
-        Examined { id: event.id(), leaf: event.leaf(), outline, signed, event }
+        let id = event.id();
+        let signed = key.map(|key| event.is_signed_as(&id, key));
+        let mut examined = Examined { id, leaf: event.leaf(), outline, signed, event };
+        // Freeing a body here spares the one thread that chains the events, which limits a quick check.
+        if !examined.is_reserved()
+            && let Some(content) = &mut examined.event.content
+        {
+            content.body = String::new();
+        }
+        examined
     }
 }
 

@@ -66,7 +66,7 @@ fn walk(snapshot: &Snapshot, chain: &mut Chain<'_>) -> Step {
 
     let mut awaited = chain.awaited_blobs().into_iter();
     let read = || Ok(awaited.by_ref().take(BATCH).collect());
-    let examine = |_: &Examiner, (_, address)| (address, snapshot.blob(&address).map(|raw| raw.is_some()));
+    let examine = |_: &Examiner, address| (address, snapshot.blob(&address).map(|raw| raw.is_some()));
     pipeline(chain, read, examine, |chain, (address, found)| match found {
         Ok(true) => chain.blob(&address),
         Ok(false) => Ok(()),

@@ -70,7 +70,8 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
     let (mut open_intents, mut written, mut at_cursor) =
         (OpenIntents::default(), Written::default(), Written::default());
     let (mut lacking, mut erased_since) = (0, false);
-    for event in log.events(..) {
+    // The comparison counts only for a log that verifies, so its bodies need not be hashed again.
+    for event in log.stored_events() {
         let event = event?;
         let Some(labels) = Labels::of(&event) else { continue };
         let (seq, is_projected) = (event.seq(), event.seq() < cursor.size);
