@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use clap::Args;
-use glassledger_engine::{Filter, ledger_event};
+use glassledger_engine::{Filter, Home, Shortlist, ledger_event, offline};
 use glassledger_ledger::{self as ledger, Event, SignedHead, Snapshot};
-use glassledger_schemas::Error;
+use glassledger_schemas::command::Ledger;
+use glassledger_schemas::limits::LEDGER_EVENTS;
 use glassledger_schemas::reply::{LedgerEvent, LedgerEvents};
+use glassledger_schemas::{Command, Error, Reply};
 
-use super::{filter, listing, read};
+use super::{ask_running, filter, listing, read};
 use crate::terminal;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -35,7 +37,12 @@ pub(super) fn run(
     json: bool,
 ) -> Result<(), Error> {
     let filter = filter.into_filter(session);
-    let (first, head) = read(|log| Ok((page(log, &filter, from, limit as usize)?, log.head()?)))?;
+    let (home, operation) = (Home::locate()?, filter.operation_id.as_deref());
+    let told = operation.and_then(|id| ask_index(&home, id));
+    let (first, head) = read(|log| {
+        let shortlist = told.or_else(|| operation.map(|id| offline::shortlist(&home, log, id))).unwrap_or_default();
+        Ok((page(log, shortlist, &filter, from, limit as usize)?, log.head()?))
+    })?;
     match first.next {
         _ if follow => follow_from(first, head, from.unwrap_or(0), &filter, json),
         _ if json => terminal::json(&first),
@@ -47,9 +54,23 @@ pub(super) fn run(
     }
 }
 
-fn page(log: &Snapshot, filter: &Filter, from: Option<u64>, limit: usize) -> Result<LedgerEvents, ledger::Error> {
-    let chosen =
-        log.events(from.unwrap_or(0)..).filter(|event| event.as_ref().map_or(true, |event| filter.matches(event)));
+/// While a daemon runs, only it can read the index. If it cannot answer, the files still can.
+fn ask_index(home: &Home, operation: &str) -> Option<Shortlist> {
+    let request = Ledger { operation_id: Some(operation.to_owned()), limit: Some(LEDGER_EVENTS), ..Ledger::default() };
+    let Reply::LedgerEvents(told) = ask_running(home, Command::Ledger(request)).ok()?? else { return None };
+    Some(Shortlist::new(told.events.iter().map(|event| event.seq).collect(), told.next.unwrap_or(told.size)))
+}
+
+fn page(
+    log: &Snapshot,
+    shortlist: Shortlist,
+    filter: &Filter,
+    from: Option<u64>,
+    limit: usize,
+) -> Result<LedgerEvents, ledger::Error> {
+    let chosen = shortlist
+        .events(log, from.unwrap_or(0))
+        .filter(|event| event.as_ref().map_or(true, |event| filter.matches(event)));
     let mut events = match from {
         Some(_) => chosen.take(limit + 1).collect::<Result<Vec<_>, _>>(),
         None => chosen.rev().take(limit).collect(),
@@ -77,7 +98,7 @@ fn follow_from(
         let from = shown.next.unwrap_or(shown.size).max(floor);
         (shown, head) = read(|log| {
             log.extends(&head)?;
-            Ok((page(log, filter, Some(from), MOST as usize)?, log.head()?))
+            Ok((page(log, Shortlist::default(), filter, Some(from), MOST as usize)?, log.head()?))
         })?;
     }
 }

@@ -8,6 +8,7 @@ pub mod offline;
 mod query;
 mod receipt;
 mod report;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 mod upkeep;
@@ -26,6 +27,7 @@ pub use self::failure::ledger_error;
 pub use self::filter::{Filter, project_of};
 pub use self::query::{ledger_event, ledger_head, ledger_verified};
 pub use self::receipt::CarriedReceipt;
+pub use self::shortlist::Shortlist;
 use self::views::{Index, Views};
 use crate::home::Home;
 

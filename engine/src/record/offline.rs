@@ -7,6 +7,7 @@ use glassledger_schemas::{Code, Error, command};
 
 use super::failure::{Fault, ledger_error};
 use super::filter::Filter;
+use super::shortlist::Shortlist;
 use super::views::{self, Sample};
 use super::{query, receipt, upkeep};
 use crate::home::Home;
@@ -17,13 +18,18 @@ pub fn check_projections(home: &Home) -> Result<Projections, Error> {
     check().map_err(|fault: Fault| fault.into_error(home))
 }
 
-/// Makes a receipt without the index or the secret key, by reading the whole log.
+/// The events that may be this operation's. Without an index that can be read, that is all of them.
+pub fn shortlist(home: &Home, log: &Snapshot, operation_id: &str) -> Shortlist {
+    views::shortlist(home.path(), log, operation_id).unwrap_or_default()
+}
+
+/// Makes a receipt without the secret key.
 pub fn prove(home: &Home, request: &command::Ledger) -> Result<Receipt, Error> {
     let operation_id = query::checked_id(request.operation_id.as_deref())?.map(str::to_owned);
     let filter = Filter { operation_id, ..Filter::default() };
     let prove = || {
         let (log, mut steps) = (Snapshot::open(home.path())?, Vec::new());
-        for event in log.events(..).take_while(|_| filter.operation_id.is_some()) {
+        for event in filter.operation_id.iter().flat_map(|id| shortlist(home, &log, id).events(&log, 0)) {
             let event = event?;
             steps.extend(filter.matches(&event).then(|| event.seq()));
         }

@@ -265,3 +265,32 @@ async fn the_ledger_is_paged_and_verified_with_its_blobs() {
         Ok(json!({"ok": true, "size": 5, "projections": {"state": "current"}}))
     );
 }
+
+#[tokio::test]
+async fn the_index_shortens_a_search_only_while_it_can_be_trusted() {
+    let (folder, journal) = fresh();
+    let id = act(&journal, "one", Class::NoAnomaly).await.operation_id;
+    act(&journal, "one", Class::NoAnomaly).await;
+    let listed = |folder: &TempDir| {
+        let (home, log) = (Home::at(folder.path()).unwrap(), Snapshot::open(folder.path()).unwrap());
+        offline::shortlist(&home, &log, &id).events(&log, 0).map(|event| event.unwrap().seq()).collect::<Vec<_>>()
+    };
+    let all = |size: u64| (0..size).collect::<Vec<_>>();
+    assert_eq!(listed(&folder), all(7), "in use");
+    assert_eq!(listed(&copy(&folder)), all(7), "after a crash");
+    drop(journal);
+    let views = folder.path().join("views.redb");
+    let closed = fs::read(&views).unwrap();
+    assert_eq!(listed(&folder), [1, 2, 3]);
+    assert!(fs::read(&views).unwrap() == closed);
+
+    Ledger::open(folder.path()).unwrap().append(vec![Draft::new(r#"{"kind":"later"}"#)]).await.unwrap();
+    assert_eq!(listed(&folder), [1, 2, 3, 7], "behind");
+    let (other, journal) = fresh();
+    act(&journal, "one", Class::NoAnomaly).await;
+    drop(journal);
+    for unusable in [fs::read(other.path().join("views.redb")).unwrap(), closed[..5000].to_vec(), Vec::new()] {
+        fs::write(&views, unusable).unwrap();
+        assert_eq!(listed(&folder), all(8));
+    }
+}

@@ -6,6 +6,7 @@
 mod check;
 mod decisions;
 mod index;
+mod peek;
 
 use std::fs::{self, OpenOptions};
 use std::io::ErrorKind;
@@ -19,6 +20,7 @@ pub(super) use self::check::Sample;
 use self::decisions::DecisionLog;
 use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
 pub(super) use self::index::{EVERY_SESSION, Index, Term};
+pub(super) use self::peek::shortlist;
 use super::failure::Fault;
 use super::labels::{DECISION, Labels};
 
