@@ -8,6 +8,8 @@ use ulid::Ulid;
 pub(crate) const STEPS: u64 = 3;
 const FIRST_MS: u64 = 1_767_225_600_000;
 const ORIGIN: &str = "http://localhost:3000";
+const NEXT: &str = "The action had an effect. Assert the state that you expect, to prove that it is the right one.";
+const PATH: &str = "act.press -> input -> causes -> settle -> tree-diff -> pixel-diff";
 
 pub(crate) fn operation_id(number: u64) -> String {
     let entropy = u128::from_be_bytes(*Digest::of(&number.to_be_bytes()).as_bytes().first_chunk().unwrap());
@@ -38,7 +40,7 @@ pub(crate) fn bodies(number: u64) -> [String; STEPS as usize] {
             "signals": {"act": {"action": "press", "selector": button, "actConfirmed": true}},
             "diagnosis": {
                 "class": "NO_ANOMALY",
-                "report": {"anomaly": change, "evidence": change, "next": "Assert it.", "path": "act.press"},
+                "report": {"anomaly": change, "evidence": change, "next": NEXT, "path": PATH},
             },
         },
     });

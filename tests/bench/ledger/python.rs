@@ -62,7 +62,8 @@ pub(crate) struct Watched {
 pub(crate) fn watch(command: &Command) -> Watched {
     let mut watcher = script(WATCH);
     watcher.arg(command.get_program()).args(command.get_args()).arg("--json");
-    let (ms, peak_mb, reply) = answer(watcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))));
+    let (ms, peak_mb, reply) =
+        answer(watcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))));
     Watched { ms, peak_mb, reply }
 }
 

@@ -42,7 +42,12 @@ pub(super) fn measure(effort: &Effort) -> Table {
     table.figure("Raw write and fsync, in place", fixed_ms, "ms");
     let limit = SYNCS * growing_ms.min(fixed_ms) + ALLOWANCE_MS;
     for (size, ms) in [(&at_short, short_ms), (&at_long, long_ms)] {
-        table.target(&format!("At {size} events, against {SYNCS} of the quicker fsync + {ALLOWANCE_MS} ms"), ms, limit, "ms");
+        table.target(
+            &format!("At {size} events, against {SYNCS} of the quicker fsync + {ALLOWANCE_MS} ms"),
+            ms,
+            limit,
+            "ms",
+        );
     }
     table.target(&format!("At {at_long} / at {at_short}"), long_ms / short_ms, SLOWDOWN, "x");
     table

@@ -27,11 +27,12 @@ pub(super) fn measure(effort: &Effort) -> Table {
     };
     compare("`daemon start` after `kill -9`", 11, restart);
     compare("`evidence ID`", 51, look_up);
-    compare("`log show --operation ID`", 5, list);
+    compare("`log show --operation ID`", 51, list);
     compare("`log prove ID`", 51, prove);
     short.rig.stop();
     long.rig.stop();
-    compare("`log prove ID` with no daemon running", 5, prove);
+    compare("`log show --operation ID` with no daemon running", 51, list);
+    compare("`log prove ID` with no daemon running", 51, prove);
     table
 }
 
@@ -45,6 +46,7 @@ fn restart(filled: &Filled, _: u64) -> f64 {
     ms
 }
 
+/// Each command asks for operations of its own, so that none finds its pages in the daemon's cache.
 fn look_up(filled: &Filled, round: u64) -> f64 {
     let id = filled.operation(round);
     let (ms, reply) = timed(|| filled.reply(&["evidence", &id]));
@@ -53,15 +55,14 @@ fn look_up(filled: &Filled, round: u64) -> f64 {
 }
 
 fn list(filled: &Filled, round: u64) -> f64 {
-    let id = filled.operation(round);
+    let id = filled.operation(round + 1000);
     let (ms, reply) = timed(|| filled.reply(&["log", "show", "--operation", &id]));
     assert_steps(&reply, &id);
     ms
 }
 
 fn prove(filled: &Filled, round: u64) -> f64 {
-    // Other operations than those just looked up, whose pages the daemon may still hold.
-    let id = filled.operation(round + 1000);
+    let id = filled.operation(round + 2000);
     let (ms, receipt) = timed(|| filled.rig.printed(&["log", "prove", &id]));
     assert_steps(&filled.reply(&["log", "verify", filled.rig.save("receipt.json", &receipt)]), &id);
     ms
