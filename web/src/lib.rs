@@ -1,6 +1,7 @@
 //! Glassledger's HTTP door. It listens on 127.0.0.1 alone, and every route is behind a bearer token.
 
 mod guard;
+mod offline;
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -10,6 +11,8 @@ use axum::{Json, Router, middleware};
 use glassledger_schemas::Command;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
+
+pub use self::offline::html as offline_verifier;
 
 /// Where the door is and what opens it. Keeping this between runs keeps clients' settings valid.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
