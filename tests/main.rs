@@ -17,4 +17,5 @@ mod page;
 mod secrets;
 mod support;
 mod upkeep;
+mod verifier;
 mod wait;
