@@ -12,6 +12,8 @@ use crate::tree::Hash;
 pub(super) const BATCH: usize = 2048;
 /// Bytes after which a batch takes no further item.
 pub(super) const BATCH_BYTES: usize = 4 << 20;
+/// The most items that a core takes at once. Left alone rayon takes hundreds, and the other cores wait for the last.
+const SHARE: usize = 16;
 
 /// An event with its costly facts worked out.
 pub(super) struct Examined {
@@ -76,7 +78,8 @@ pub(super) fn pipeline<Raw: Send, Done: Send>(
         let (examiner, mut done) = (chain.examiner(), Vec::new());
         let has_ended = raw.is_empty();
         raw = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| raw.into_par_iter().map(|item| examine(&examiner, item)).collect_into_vec(&mut done));
+            let examined = raw.into_par_iter().with_max_len(SHARE).map(|item| examine(&examiner, item));
+            scope.spawn(|_| examined.collect_into_vec(&mut done));
             ready.into_iter().try_for_each(|item| take(chain, item))?;
             if has_ended { Ok(Vec::new()) } else { read() }
         })?;
