@@ -1,11 +1,17 @@
 //! What is measured through the Python of `scripts/setup peers`. Each script keeps its own start-up off the clock.
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::race::timed;
 use crate::support::Run;
 
 const PYTHON: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/peers/bin/python");
@@ -60,11 +66,36 @@ pub(crate) struct Watched {
 
 /// Runs `command` with `--json`.
 pub(crate) fn watch(command: &Command) -> Watched {
+    let (ms, peak_mb, reply) = answer(&mut watcher(command));
+    Watched { ms, peak_mb, reply }
+}
+
+/// As [`watch`], but after each `slice` the command is stopped, and its clock too, while `interlude` runs.
+pub(crate) fn watch_in_slices(command: &Command, slice: Duration, mut interlude: impl FnMut()) -> Watched {
+    let child = watcher(command).process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+    let (group, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
+    thread::spawn(move || ended.send(child.wait_with_output().unwrap().stdout));
+    let (began, mut stopped_ms) = (Instant::now(), 0.0);
+    let printed = loop {
+        match end.recv_timeout(slice) {
+            Err(RecvTimeoutError::Timeout) => {}
+            printed => break printed.unwrap(),
+        }
+        if kill_process_group(group, Signal::STOP).is_ok() {
+            stopped_ms += timed(&mut interlude).0;
+            let _ = kill_process_group(group, Signal::CONT);
+        }
+    };
+    let ms = began.elapsed().as_secs_f64() * 1000.0;
+    let (_, peak_mb, reply): (f64, _, _) = serde_json::from_slice(&printed).unwrap();
+    Watched { ms: ms - stopped_ms, peak_mb, reply }
+}
+
+fn watcher(command: &Command) -> Command {
     let mut watcher = script(WATCH);
     watcher.arg(command.get_program()).args(command.get_args()).arg("--json");
-    let (ms, peak_mb, reply) =
-        answer(watcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))));
-    Watched { ms, peak_mb, reply }
+    watcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    watcher
 }
 
 fn script(source: &str) -> Command {
