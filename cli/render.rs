@@ -212,20 +212,13 @@ impl Lines {
     }
 
     fn projections(&mut self, checked: Option<&Projections>) {
-        let Some(Projections { state, reason }) = checked else { return };
+        let Some(Projections { state, reason, remedy }) = checked else { return };
         match state {
             ProjectionState::Current => self.details("replay", ["the index and decisions.jsonl equal a replay"]),
-            ProjectionState::Behind => {
-                self.details("behind", reason);
-                self.details("next", ["The next daemon catches up, or run `glassledger log rebuild`."]);
-            }
-            ProjectionState::Differs => {
-                self.details(
-                    "next",
-                    ["The signed events verify. `glassledger log rebuild` writes that file again from them."],
-                );
-            }
+            ProjectionState::Behind => self.details("behind", reason),
+            ProjectionState::Differs => {}
         }
+        self.details("next", remedy);
     }
 
     fn event(&mut self, event: &LedgerEvent) {

@@ -50,15 +50,15 @@ pub(crate) fn reader_leaves_within(time: Duration) -> bool {
     has_left
 }
 
-/// Asks the person at the terminal, even if standard input is a pipe. Without one the answer is no.
-pub(crate) fn confirm(facts: Vec<String>, question: &str) -> bool {
+/// Asks the person at the terminal, even if standard input is a pipe. `None` if there is no terminal.
+pub(crate) fn confirm(facts: Vec<String>, question: &str) -> Option<bool> {
     let ask = || {
         let (keyboard, mut answer) = (File::open("/dev/tty")?, String::new());
         let facts: String = facts.iter().map(|line| escape(line) + "\n").collect();
         write!(io::stderr(), "{facts}{question} [y/N] ")?;
         BufReader::new(keyboard).read_line(&mut answer).map(|_| answer.trim().to_lowercase())
     };
-    io::stderr().is_terminal() && ask().is_ok_and(|answer| answer == "y" || answer == "yes")
+    io::stderr().is_terminal().then(ask)?.ok().map(|answer| answer == "y" || answer == "yes")
 }
 
 /// Never from an argument, which the shell's history and the process list would show.

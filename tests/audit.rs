@@ -102,6 +102,17 @@ fn an_export_of_one_project_or_period_withholds_the_rest() {
 }
 
 #[test]
+fn a_link_to_another_origin_leaves_the_project() {
+    let (rig, elsewhere) = (Rig::new(), Site::start());
+    let ours = rig.site.add(&format!("<a href='{}'>Away</a>", elsewhere.add("<input aria-label=Name>")));
+    rig.printed(&["attach", &ours]);
+    rig.printed(&["act", "press", "--role", "link"]);
+    rig.printed(&["act", "type", "--role", "textbox", "--text", "Merger plan"]);
+    let bundle = rig.printed(&["log", "export", "-", "--project", &ours]);
+    assert!(bundle.contains("Away") && !bundle.contains("Merger"));
+}
+
+#[test]
 fn the_listing_is_filtered() {
     let rig = Rig::new();
     rig.printed(&["attach", &rig.site.add(SETTINGS)]);

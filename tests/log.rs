@@ -89,6 +89,20 @@ fn a_rolled_back_or_emptied_store_fails_and_is_left_alone() {
 }
 
 #[test]
+fn a_damaged_event_is_exported_for_examination_and_never_as_a_success() {
+    let rig = Rig::new();
+    append(&rig, &["an earlier step", "the last"]);
+    let store = rig.home.join("ledger.redb");
+    let mut bytes = fs::read(&store).unwrap();
+    while let Some(at) = bytes.windows(7).position(|window| window == b"earlier") {
+        bytes[at] = b'E';
+    }
+    fs::write(store, bytes).unwrap();
+    assert_eq!(rig.json(&["log", "export", "bundle"]).1["code"], "GP_E_LEDGER");
+    assert_eq!([verify(&rig, &[]), verify(&rig, &["bundle"])], [(1, json!(1)), (1, json!(1))]);
+}
+
+#[test]
 fn the_listing_pages_and_spells_out_control_characters() {
     let rig = Rig::new();
     append(&rig, &["first", "\u{1b}[2J\nforged line", "third"]);
@@ -113,7 +127,10 @@ fn being_unable_to_check_is_not_a_verdict() {
 
     append(&rig, &["first"]);
     fs::write(rig.dir().join("prose"), "not a head").unwrap();
-    let cases: [&[&str]; 6] = [
+    rig.save("head", &rig.printed(&["log", "head"]));
+    let cases: [&[&str]; 8] = [
+        &["log", "verify", "head"],
+        &["log", "verify", "home/ledger.redb"],
         &["log", "verify", "missing"],
         &["log", "verify", "."],
         &["log", "verify", "--since", "prose"],

@@ -95,6 +95,39 @@ fn an_erased_text_is_in_no_file_and_everything_still_verifies() {
 }
 
 #[test]
+fn copies_that_were_cut_short_or_are_still_on_their_way_are_erased_too() {
+    let rig = Rig::new();
+    let secret: String = (0..60).map(|number| format!("{CORE}{number}")).collect();
+    rig.printed(&[
+        "attach",
+        &rig.site.add(
+            "<input aria-label=Note><button onclick='throw Error(document.querySelector(`input`).value)'>Go</button>",
+        ),
+    ]);
+    for text in [&secret, &format!("{} {secret}", "w".repeat(150)), &format!("{secret}!")] {
+        rig.printed(&["act", "type", "--role", "textbox", "--text", text]);
+    }
+    rig.cli(&["act", "press", "--role", "button"]);
+    rig.printed(&[
+        "attach",
+        &rig.site.add("<button onclick='fetch(`/api?ms=1500`)'>Slow</button><h1>Title</h1>"),
+        "-s",
+        "other",
+    ]);
+    let mut client = rig.mcp();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            client.call("gp_act", json!({"session": "other", "selector": {"role": "button"}, "action": "press"}))
+        });
+        wait_until("the action is under way", || rig.site.hits("/api") > 0);
+        assert_eq!(erase_text(&rig, &secret, &["--yes"]).0, 0);
+    });
+    assert_eq!(rig.json(&["log", "show", "--limit", "1"]).1["events"][0]["body"]["kind"], "log.erase");
+    assert_eq!(holders(&rig.home, CORE), [""; 0]);
+    assert!(!verified_blobs(&rig).concat().contains(CORE));
+}
+
+#[test]
 fn a_text_that_cannot_be_erased_is_named_and_fails_the_command() {
     let rig = Rig::new();
     rig.printed(&["daemon", "start"]);
@@ -131,6 +164,7 @@ fn a_rotation_keeps_old_pins_and_heads_good_and_drops_the_old_secret() {
     client.call("gp_observe", json!({})).json();
     assert_eq!(holders(&rig.home, secret.trim()), [""; 0]);
     assert_ne!(rotated["key"], key.trim());
+    assert_eq!(rotated["key"], rig.printed(&["log", "key", "--current"]).trim());
     for pin in [&key, rotated["key"].as_str().unwrap()] {
         rig.printed(&["log", "verify", "--key", pin, "--since", "head"]);
     }

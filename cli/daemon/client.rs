@@ -77,9 +77,14 @@ impl Client {
     /// `None` if no daemon is running. Starts none.
     pub(crate) async fn execute_if_running(&self, request: Request) -> Result<Option<Reply>, Error> {
         // Someone who may only read the folder cannot reach its socket, and reads the files instead.
-        let Ok(Some(link)) = self.running().await else { return Ok(None) };
-        *self.link.lock().await = Some(link);
-        self.execute(request).await.map(Some)
+        let Ok(Some(mut link)) = self.running().await else { return Ok(None) };
+        let patience = PATIENCE + request.command.wait();
+        let call = async { answer(link.send(Call::Execute(Box::new(request)))?).await };
+        match within(patience, call).await.and_then(reply_in) {
+            // It was killed, and its socket outlived it by a moment.
+            Err(error) if error.code == Code::EngineUnreachable => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     async fn running(&self) -> Result<Option<Link>, Error> {
@@ -115,10 +120,7 @@ impl Client {
 impl Bus for Client {
     async fn execute(&self, request: Request) -> Result<Reply, Error> {
         let patience = PATIENCE + request.command.wait();
-        match within(patience, self.call(Call::Execute(Box::new(request)))).await? {
-            Answer::Reply(reply) => Ok(*reply),
-            _ => Err(wire::mismatch()),
-        }
+        reply_in(within(patience, self.call(Call::Execute(Box::new(request)))).await?)
     }
 }
 
@@ -199,6 +201,13 @@ async fn answer(pending: Pending) -> Result<Answer, Error> {
     match wire::read(&pending.await.map_err(|_| lost())?)? {
         Answer::Error(error) => Err(error),
         answer => Ok(answer),
+    }
+}
+
+fn reply_in(answer: Answer) -> Result<Reply, Error> {
+    match answer {
+        Answer::Reply(reply) => Ok(*reply),
+        _ => Err(wire::mismatch()),
     }
 }
 

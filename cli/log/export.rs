@@ -33,6 +33,11 @@ pub(super) fn run(Export { file, filter }: Export, session: Option<String>, json
         })
     })?;
     drop(bar);
+    if let Some(seq) = exported.first_damaged {
+        let damage =
+            format!("event {seq} is not what was signed; the bundle was written all the same, for examination");
+        return Err(ledger_error(&home, &glassledger_ledger::Error::Damaged(damage)));
+    }
     match path {
         None => Ok(()),
         Some(path) if json => terminal::json(

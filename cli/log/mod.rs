@@ -41,8 +41,12 @@ pub(crate) enum LogCommand {
     Prove(prove::Prove),
     /// Print the public key, for `log verify --key`
     ///
-    /// This is the ledger's first key. It stays valid as a pin after any number of rotations.
-    Key,
+    /// This is the ledger's first key, which stays valid as a pin after any rotation.
+    Key {
+        /// Print the key that signs now. A pin on it also refuses a history forged with a retired key.
+        #[arg(long)]
+        current: bool,
+    },
     /// Print the signed head, for `log verify --since`
     Head,
     /// Sign with a new key from now on, and delete the old secret
@@ -69,9 +73,9 @@ pub(crate) fn run(command: LogCommand, session: Option<String>, json: bool) -> R
         LogCommand::Retain(options) => upkeep::retain(&options, json),
         LogCommand::Rebuild => upkeep::rebuild(json),
         LogCommand::Recover(why) => upkeep::recover(&why, json),
-        LogCommand::Key | LogCommand::Head => read(ledger_head).and_then(|head| match command {
+        LogCommand::Key { .. } | LogCommand::Head => read(ledger_head).and_then(|head| match command {
             _ if json => terminal::json(&head),
-            LogCommand::Key => terminal::lines([head.key]),
+            LogCommand::Key { current } => terminal::lines([if current { head.current_key } else { head.key }]),
             _ => terminal::raw(&head.head),
         }),
     }?;

@@ -15,6 +15,8 @@ use crate::{actor, block_on, render, terminal};
 
 /// Seqs listed for a person. `--json` has them all.
 const LISTED: usize = 20;
+const REMAINING: &str = "Change the secret, and delete any such file but the ledger's own. To be rid of such an event, move the state folder aside.";
+const NOTHING: &str = "Nothing that can be erased matches. If you expected a match, check the spelling.";
 
 #[derive(Args)]
 pub(crate) struct Why {
@@ -78,7 +80,7 @@ pub(super) fn rebuild(json: bool) -> Result<(), Error> {
 pub(super) fn erase(Erase { seqs, operation, text, why, consent }: Erase, json: bool) -> Result<ExitCode, Error> {
     let target = match operation {
         Some(id) => Erasable::Operation(id),
-        None if text => Erasable::Text(terminal::read_secret("Text to erase: ")?),
+        None if text => Erasable::Text(terminal::read_secret("Text to erase (one line; pipe in a longer one): ")?),
         None => Erasable::Events(seqs),
     };
     let command = |dry_run| Upkeep::Erase { target: target.clone(), reason: why.reason.clone(), dry_run };
@@ -128,12 +130,14 @@ fn with_consent(
 ) -> Result<Reply, Error> {
     if !consent.yes && !consent.dry_run {
         let rehearsal = send(command(true))?;
-        if removes(&rehearsal) && !terminal::confirm(lines(&rehearsal), "This cannot be undone. Go on?") {
-            return Err(Error::new(
-                Code::BadParams,
-                "this cannot be undone and was not confirmed, so nothing was changed",
-            )
-            .with_remedy("Add --dry-run to see what would be removed, and --yes to remove it."));
+        let refusal = |why| Error::new(Code::BadParams, format!("{why}, so nothing was changed"));
+        match removes(&rehearsal).then(|| terminal::confirm(lines(&rehearsal), "This cannot be undone. Go on?")) {
+            None | Some(Some(true)) => {}
+            Some(Some(false)) => return Err(refusal("you declined").with_remedy("Run it again when you are sure.")),
+            Some(None) => {
+                return Err(refusal("this cannot be undone and there is no terminal to ask at")
+                    .with_remedy("Add --dry-run to see what would be removed, and --yes to remove it."));
+            }
         }
     }
     send(command(consent.dry_run))
@@ -150,7 +154,9 @@ fn lines(reply: &Reply) -> Vec<String> {
             let listed = Some(listed.collect::<Vec<_>>().join(" ")).filter(|listed| !listed.is_empty());
             let rows = (listed.map(|listed| ("seqs", listed)).into_iter())
                 .chain(sessions.iter().map(|name| ("closes", format!("session {name}, whose page has shown the text"))))
-                .chain(remaining.iter().map(|place| ("STILL IN", place.clone())));
+                .chain(remaining.iter().map(|place| ("STILL IN", place.clone())))
+                .chain((!remaining.is_empty()).then(|| ("next", REMAINING.to_owned())))
+                .chain((seqs.len() as u64 + blobs + artifacts == 0).then(|| ("note", NOTHING.to_owned())));
             let verb = if *dry_run { "Would erase" } else { "Erased" };
             (
                 format!("{verb} {}, {}", count(seqs.len() as u64, "event", "events"), stored(*blobs, *artifacts)),

@@ -20,6 +20,8 @@ use crate::{render, terminal};
 const START_BYTES: u64 = 4096;
 /// Room for the largest receipt in base64, and its report.
 const REPORT_BYTES: u64 = 2 * MAX_RECEIPT_BYTES as u64;
+const SCOPE: &str = "only the events above; the ledger may hold more of the same operation";
+const BROKEN: &str = "Check any --key and --since. Then put back an intact copy, or run `glassledger log recover`.";
 
 #[derive(Args)]
 pub(crate) struct Verify {
@@ -135,6 +137,12 @@ fn file(path: &Path, checks: Checks) -> Result<Verdict, ledger::Error> {
     let mut input = opened.map_or_else(|| Box::new(io::stdin().lock()) as Box<dyn Read>, |file| Box::new(file));
     let mut start = Vec::new();
     input.by_ref().take(START_BYTES).read_to_end(&mut start)?;
+    if start.starts_with(b"redb") {
+        return Err(ledger::Error::Invalid("it is a store; to verify that, set GLASSLEDGER_HOME to its folder".into()));
+    }
+    if String::from_utf8_lossy(&start).parse::<SignedHead>().is_ok() {
+        return Err(ledger::Error::Invalid("it is a signed head, which goes after --since".into()));
+    }
     let is_receipt = Receipt::is_announced_by(&start);
     if is_receipt || !String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().starts_with('{') {
         input.by_ref().take(REPORT_BYTES).read_to_end(&mut start)?;
@@ -208,10 +216,13 @@ fn lines(verdict: &Verdict, key: Option<&VerifierKey>, since: Option<&SignedHead
         ("author", Some(author)),
         ("history", Some(history)),
         ("quick", verdict.quick.then(|| "the events' own signatures were not checked".to_owned())),
+        ("scope", events.as_ref().filter(|events| !events.is_empty()).map(|_| SCOPE.to_owned())),
         ("erased", bodies(verdict.erased)),
         ("withheld", bodies(verdict.withheld)),
     ];
     let caveats = caveats.into_iter().filter_map(|(label, text)| Some(format!("  {label:<9} {}", text?)));
     lines.extend(caveats.filter(|_| verified.ok));
+    let is_broken = !verified.ok && *subject == "store" && verified.projections.is_none();
+    lines.extend(is_broken.then(|| format!("  next      {BROKEN}")));
     lines
 }

@@ -50,6 +50,7 @@ impl Engine {
         };
         arguments::name("session", &name)?;
         let turn = self.sessions.turn(&name).await;
+        // A page that fails to load is still what its refusal is about.
         let destination = match &command {
             Command::Attach(Attach { url: Some(url), .. }) | Command::BeginLogin(BeginLogin { url, .. }) => {
                 Some(project_of(url))
@@ -97,11 +98,14 @@ impl Engine {
         operation::attach::close(&self.context(&turn, actor, None), &mut turn, reason).await.map(drop)
     }
 
-    /// A page that shows a text would record it again with its next step, so its session ends before an erasure.
+    /// A command under way, or a page that shows a text, would record it again. Both end before it is erased.
     async fn upkeep(&self, asked: &Upkeep, actor: Actor) -> Result<Reply, Error> {
         let Upkeep::Erase { target: target @ Erasable::Text(_), reason, dry_run } = asked else {
             return self.journal.upkeep(asked.clone(), actor).await;
         };
+        if !dry_run {
+            self.sessions.drain().await;
+        }
         let rehearsal = Upkeep::Erase { target: target.clone(), reason: reason.clone(), dry_run: true };
         let Reply::Erased(mut erased) = self.journal.upkeep(rehearsal, actor.clone()).await? else {
             return Err(Error::new(Code::Internal, "an erasure gave another kind of reply"));

@@ -14,14 +14,14 @@ use glassledger_surface::tree::Tree;
 use glassledger_surface::trend::Trend;
 use tokio::sync::{OwnedMutexGuard, watch};
 
-use crate::record::blob_address;
+use crate::record::{blob_address, project_of};
 
 pub(crate) struct Session {
     pub(crate) driver: Box<dyn Driver>,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) keep_images: bool,
     pub(crate) info: SessionInfo,
-    /// Watched by the task that records late errors.
+    /// That of the last command, for the task that records late errors.
     pub(crate) project: watch::Sender<Option<String>>,
     /// The pack of the last action on this document, whose signals an assertion repeats.
     pub(crate) last_action: Option<Pack>,
@@ -96,6 +96,14 @@ impl Sessions {
         Turn { name: name.to_owned(), session: queue.lock_owned().await, sessions: self.clone() }
     }
 
+    /// Returns once every command that is running or queued now has ended.
+    pub(crate) async fn drain(&self) {
+        let names: Vec<_> = self.slots().keys().cloned().collect();
+        for name in names {
+            drop(self.turn(&name).await);
+        }
+    }
+
     pub(crate) fn list(&self) -> Vec<SessionInfo> {
         let listed = |(info, at): &(SessionInfo, Instant)| SessionInfo {
             idle_ms: at.elapsed().as_millis() as u64,
@@ -106,8 +114,12 @@ impl Sessions {
 }
 
 impl Turn {
+    /// The project of the page as it is now.
     pub(crate) fn project(&self) -> Option<String> {
-        self.session.as_ref()?.project.borrow().clone()
+        let session = self.session.as_ref()?;
+        let project = project_of(&session.driver.status().url);
+        session.project.send_replace(project.clone());
+        project
     }
 
     pub(crate) fn attached(&mut self) -> Result<&mut Session, Error> {

@@ -238,7 +238,8 @@ impl Snapshot {
         })
     }
 
-    pub(crate) fn current_key(&self) -> Result<(u32, VerifierKey)> {
+    /// How many rotations there have been, and the key that signs now.
+    pub fn current_key(&self) -> Result<(u32, VerifierKey)> {
         (0..).zip(self.keys()?).last().ok_or_else(|| damaged("the store holds no key"))
     }
 

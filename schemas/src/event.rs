@@ -18,7 +18,7 @@ pub struct Event {
     pub what: What,
     /// Empty for what concerns the whole ledger.
     pub session: String,
-    /// The origin, or the folder, of the address that the session was last sent to.
+    /// The origin, or the folder, of the page at which the step began or that it loaded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     pub actor: Actor,

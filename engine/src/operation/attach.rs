@@ -14,6 +14,7 @@ use tokio::sync::watch;
 
 use super::Context;
 use super::arguments::{self, bad};
+use crate::record::project_of;
 use crate::session::{Session, Turn};
 use crate::vault::Shelf;
 
@@ -51,7 +52,7 @@ async fn open(
     let login = asked.login.as_ref().map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?;
     turn.reserve()?;
     let secrets = Arc::new(Secrets::default());
-    let project = watch::Sender::new(context.project.clone());
+    let project = watch::Sender::new(None);
     let options = Options {
         viewport,
         device_scale,
@@ -76,6 +77,7 @@ async fn open(
     })?;
     let keep_images = asked.keep_images.unwrap_or_default();
     let (url, title) = (driver.status().url, arrival.title.clone());
+    let context = &Context { project: project_of(&url), ..context.clone() };
     let ledger =
         context.record(What::Attach { url, title, viewport, headed, keep_images, login: asked.login.clone() }).await?;
     let client = context.actor.client.clone();
@@ -101,7 +103,7 @@ fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String
 pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Result<Reply, Error> {
     let session = turn.attached()?;
     let arrival = session.driver.navigate(&asked.url).await?;
-    session.project.send_replace(context.project.clone());
+    let context = &Context { project: project_of(&session.driver.status().url), ..context.clone() };
     session.last_action = None;
     session.trends.clear();
     let ledger = context.record(What::Goto { url: session.driver.status().url, title: arrival.title.clone() }).await?;

@@ -10,7 +10,7 @@ use super::labels::Labels;
 #[non_exhaustive]
 pub struct Filter {
     pub session: Option<String>,
-    /// As [`project_of`] gives it.
+    /// As [`project_of`] gives it. A folder includes those inside it.
     pub project: Option<String>,
     /// A kind, or the part of one before its dot.
     pub kind: Option<String>,
@@ -38,12 +38,19 @@ impl Filter {
         Labels::of(event).is_some_and(|labels| {
             let family = labels.kind.split('.').next();
             session.as_ref().is_none_or(|session| *session == labels.session)
-                && (project.is_none() || *project == labels.project)
+                && project
+                    .as_ref()
+                    .is_none_or(|project| labels.project.as_ref().is_some_and(|own| is_within(own, project)))
                 && kind.as_deref().is_none_or(|kind| kind == labels.kind || Some(kind) == family)
                 && (operation_id.is_none() || *operation_id == labels.operation())
                 && (outcome.is_none() || *outcome == labels.outcome())
         })
     }
+}
+
+/// Only a folder ends with a slash.
+fn is_within(own: &str, project: &str) -> bool {
+    own == project || (project.ends_with('/') && own.starts_with(project))
 }
 
 /// `text` as it stands inside a JSON string.

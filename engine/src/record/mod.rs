@@ -28,6 +28,7 @@ pub use self::filter::{Filter, project_of};
 pub use self::query::{ledger_event, ledger_head, ledger_verified};
 pub use self::receipt::CarriedReceipt;
 pub use self::shortlist::Shortlist;
+use self::views::witness::{self, Witness};
 use self::views::{Index, Views};
 use crate::home::Home;
 
@@ -95,6 +96,10 @@ impl Journal {
         })?;
         let views = Mutex::new(Some(Views::new(home.path())));
         let journal = Self(Arc::new(Inner { home: home.clone(), ledger, views, upkeep: Mutex::default() }));
+        let objection = journal.0.with_views(|views| views.objection(&journal.0.ledger.snapshot()?));
+        if let Some(reason) = objection.map_err(OpenError::Failed)? {
+            return Err(OpenError::Failed(contradicted(home, &reason)));
+        }
         journal.0.close_intents().map_err(OpenError::Failed)?;
         journal.0.checkpoint();
         Ok(journal)
@@ -202,19 +207,17 @@ impl Inner {
     }
 }
 
-/// Verdicts without a ledger mean that it was deleted. A new one would overwrite the last trace of it.
+/// A new ledger would overwrite the last trace of one that was deleted.
 fn refuse_orphans(home: &Home) -> Result<(), Error> {
-    let [_, decisions] = views::FILES;
-    let has_verdicts = home.path().join(decisions).metadata().is_ok_and(|file| file.len() > 0);
-    if has_verdicts
-        && !home.path().join("ledger.redb").exists()
-        && matches!(Snapshot::open(home.path()), Err(ledger::Error::Absent))
-    {
-        let message =
-            format!("{decisions} holds verdicts, but their ledger is gone (state folder {})", home.path().display());
-        return Err(Error::new(Code::Ledger, message).with_remedy(format!(
-            "Put the ledger's files back from a backup. To start a new ledger instead, move {decisions} out of the folder."
-        )));
+    let is_absent = || {
+        !home.path().join("ledger.redb").exists() && matches!(Snapshot::open(home.path()), Err(ledger::Error::Absent))
+    };
+    match Witness::of_decisions(home.path()) {
+        Some(witness) if is_absent() => Err(contradicted(home, &witness.testimony("the ledger is gone"))),
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+fn contradicted(home: &Home, reason: &str) -> Error {
+    Error::new(Code::Ledger, format!("{reason} (state folder {})", home.path().display())).with_remedy(witness::REMEDY)
 }

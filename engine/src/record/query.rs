@@ -178,7 +178,8 @@ pub fn ledger_event(event: &ledger::Event) -> LedgerEvent {
 
 /// A log's size, key and signed head as the doors show them.
 pub fn ledger_head(log: &Snapshot) -> Result<LedgerHead, ledger::Error> {
-    Ok(LedgerHead { size: log.size(), key: log.key()?.to_string(), head: log.head()?.to_string() })
+    let (key, current_key) = (log.key()?.to_string(), log.current_key()?.1.to_string());
+    Ok(LedgerHead { size: log.size(), key, current_key, head: log.head()?.to_string() })
 }
 
 /// The outcome of a verification as the doors show it.

@@ -151,14 +151,12 @@ async fn projections_are_mended_to_the_same_bytes() {
 
     let views = |folder: &TempDir| fs::read(folder.path().join("views.redb")).unwrap();
     for (name, content) in [
-        ("decisions.jsonl", None),
+        ("decisions.jsonl", None::<Vec<u8>>),
         ("decisions.jsonl", Some(expected[..expected.len() - 9].into())),
         ("decisions.jsonl", Some(format!("{expected}{{\"outcome\":\"pass\"}}\n").into())),
         ("views.redb", None),
         ("views.redb", Some(b"not a database".into())),
         ("views.redb", Some(views(&folder)[..5000].into())),
-        ("views.redb", Some(views(&foreign))),
-        ("views.redb", Some(views(&ahead))),
     ] {
         for damaged in [copy(&folder), copy(&crashed)] {
             let path = damaged.path().join(name);
@@ -166,6 +164,21 @@ async fn projections_are_mended_to_the_same_bytes() {
             assert_eq!(latest(&open(&damaged), "one").await.as_ref(), Ok(&last));
             assert_eq!(decisions(&damaged), expected);
         }
+    }
+
+    for (name, source) in
+        ["views.redb", "decisions.jsonl"].into_iter().flat_map(|name| [(name, &foreign), (name, &ahead)])
+    {
+        let rolled_back = copy(&folder);
+        fs::copy(source.path().join(name), rolled_back.path().join(name)).unwrap();
+        let (home, before) = (Home::at(rolled_back.path()).unwrap(), decisions(&rolled_back));
+        for _ in 0..2 {
+            assert!(
+                matches!(Journal::open(&home), Err(OpenError::Failed(error)) if error.message.contains("rolled back"))
+            );
+            assert!(offline::check_projections(&home).unwrap().reason.unwrap().contains("rolled back"));
+        }
+        assert_eq!(decisions(&rolled_back), before);
     }
 
     let journal = open(&folder);

@@ -19,6 +19,8 @@ pub struct Exported {
     pub size: u64,
     /// How many of them it holds without their body, by the exporter's choice.
     pub withheld: u64,
+    /// The first event whose body is not the one that was signed. The bundle holds it, and so will not verify.
+    pub first_damaged: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -55,10 +57,11 @@ pub(crate) fn write(snapshot: &Snapshot, out: impl Write, mut keep: impl FnMut(&
         out.write_all(b"\n")
     };
     put(Line::Start { format: FORMAT, key: snapshot.key()?.to_string() })?;
-    let (mut listed, mut exported) = (BTreeSet::new(), Exported { size: snapshot.size(), withheld: 0 });
+    let (mut listed, mut exported) = (BTreeSet::new(), Exported { size: snapshot.size(), ..Exported::default() });
     // Events go out as they are stored, so that a damaged one can be examined elsewhere.
     for seq in 0..snapshot.size() {
         let event = snapshot.stored_event(seq)?;
+        exported.first_damaged = exported.first_damaged.or_else(|| (!event.body_matches()).then_some(seq));
         let outline = event.body().and_then(|body| Outline::of(body).ok());
         let is_reserved = outline.as_ref().is_some_and(|outline| outline.kind.starts_with(RESERVED));
         let withheld = event.content.is_some() && !is_reserved && !keep(&event);

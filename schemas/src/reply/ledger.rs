@@ -7,10 +7,13 @@ use super::LedgerRef;
 use crate::command::Retention;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct LedgerHead {
     pub size: u64,
-    /// The C2SP verifier key.
+    /// The first C2SP verifier key.
     pub key: String,
+    /// The one that signs now, which differs after a rotation.
+    pub current_key: String,
     /// The signed note.
     pub head: String,
 }
@@ -62,6 +65,8 @@ impl LedgerVerified {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Projections {
     pub state: ProjectionState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }

@@ -5,13 +5,23 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 
 use crate::record::filter::json_spelling;
 
 const BLOCK_BYTES: u64 = 1 << 20;
+/// What Glassledger puts where it has cut a text short, at either end.
+const CUT_MARK: &str = "…";
+/// This much of the text beside that mark is a cut copy of it. So is a shorter start, down to [`START_BYTES`].
+const FRAGMENT_BYTES: usize = 8;
+const START_BYTES: usize = 4;
+/// This much of a long text's start is a copy of it, whatever follows.
+const OPENING_BYTES: usize = 64;
 
-pub(super) struct Search(Vec<Finder<'static>>);
+pub(super) struct Search {
+    spellings: Vec<String>,
+    openings: Vec<Finder<'static>>,
+}
 
 impl Search {
     pub(super) fn new(text: &str) -> Self {
@@ -35,21 +45,31 @@ impl Search {
         let spellings: BTreeSet<_> = (plain.into_iter().chain([collapsed]).chain(typed))
             .flat_map(|spelled| [json_spelling(&spelled), spelled])
             .collect();
-        Self(spellings.iter().map(|spelled| Finder::new(spelled).into_owned()).collect())
+        let openings: BTreeSet<_> = spellings.iter().map(|it| &it.as_bytes()[..it.len().min(OPENING_BYTES)]).collect();
+        let openings = openings.into_iter().map(|opening| Finder::new(opening).into_owned()).collect();
+        Self { openings, spellings: spellings.into_iter().collect() }
     }
 
     pub(super) fn is_in(&self, bytes: &[u8]) -> bool {
-        self.0.iter().any(|finder| finder.find(bytes).is_some())
+        self.openings.iter().any(|finder| finder.find(bytes).is_some())
+            || memmem::find_iter(bytes, CUT_MARK).any(|at| self.is_cut(&bytes[..at], &bytes[at + CUT_MARK.len()..]))
+    }
+
+    fn is_cut(&self, before: &[u8], after: &[u8]) -> bool {
+        let fragments = [before.last_chunk::<FRAGMENT_BYTES>(), after.first_chunk()];
+        self.spellings.iter().map(String::as_bytes).any(|spelled| {
+            fragments.iter().flatten().any(|fragment| memmem::find(spelled, *fragment).is_some())
+                || (START_BYTES..FRAGMENT_BYTES.min(spelled.len())).any(|length| before.ends_with(&spelled[..length]))
+        })
     }
 
     pub(super) fn is_in_file(&self, path: &Path) -> io::Result<bool> {
-        let overlap = self.0.iter().map(|finder| finder.needle().len()).max().unwrap_or_default();
         let (mut file, mut window) = (File::open(path)?, Vec::new());
         while file.by_ref().take(BLOCK_BYTES).read_to_end(&mut window)? > 0 {
             if self.is_in(&window) {
                 return Ok(true);
             }
-            window.drain(..window.len().saturating_sub(overlap));
+            window.drain(..window.len().saturating_sub(OPENING_BYTES));
         }
         Ok(false)
     }
@@ -74,6 +94,17 @@ mod tests {
         }
         assert!(!search.is_in(b"p\"e (w)&d"));
         assert!(!Search::new("a/../b").is_in(b"b"));
+    }
+
+    #[test]
+    fn a_copy_that_was_cut_short_is_found() {
+        let long = format!("{}-0123456789abcdef", "k".repeat(70));
+        for copy in ["to kkkk…", "-0123456…", "…89abcdef", &long[..64]] {
+            assert!(Search::new(&long).is_in(copy.as_bytes()), "{copy}");
+        }
+        for other in ["Loading… 0123456789", "kkk…", &long[..63]] {
+            assert!(!Search::new(&long).is_in(other.as_bytes()), "{other}");
+        }
     }
 
     #[test]

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::decisions::{self, Written};
 use super::index::{Cursor, Index, OpenIntents, POSTINGS, VERSION};
+use super::witness::{self, Witness};
 use crate::record::failure::Fault;
 use crate::record::labels::{DECISION, Labels};
 
@@ -19,6 +20,7 @@ use crate::record::labels::{DECISION, Labels};
 pub(in crate::record) struct Sample {
     index: Result<Option<Index>, Fault>,
     decisions: Option<Take<File>>,
+    last_decision: Option<Witness>,
     /// The copy of the views that `index` reads.
     _copy: Option<(redb::Database, NamedTempFile)>,
 }
@@ -27,7 +29,7 @@ impl Sample {
     pub(super) fn new(index: Result<Option<Index>, Fault>, folder: &Path) -> Result<Self, Fault> {
         let decisions = found(File::open(folder.join(decisions::FILE)))?;
         let decisions = decisions.map(|file| file.metadata().map(|now| file.take(now.len()))).transpose()?;
-        Ok(Self { index, decisions, _copy: None })
+        Ok(Self { index, decisions, last_decision: Witness::of_decisions(folder), _copy: None })
     }
 
     /// For a folder that no daemon has. Opening the views would change them and lock a daemon out, so they are copied.
@@ -47,7 +49,13 @@ impl Sample {
 
     pub(in crate::record) fn check(self, log: &Snapshot) -> Result<Projections, Fault> {
         let compared = contain_panics(move || {
-            let Self { index, decisions, _copy } = self;
+            let Self { index, decisions, last_decision, _copy } = self;
+            let indexed = index.as_ref().ok().and_then(|index| Witness::of_index(index.as_ref()?));
+            for witness in last_decision.into_iter().chain(indexed) {
+                if let Some(reason) = witness.objection(log)? {
+                    return Ok(Projections { remedy: Some(witness::REMEDY.into()), ..differs(reason) });
+                }
+            }
             compare(log, index?.as_ref(), decisions)
         });
         match compared.unwrap_or_else(|| Err(super::malformed())) {
@@ -60,9 +68,6 @@ impl Sample {
 fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>) -> Result<Projections, Fault> {
     let cursor = index.map(Index::cursor).transpose()?.flatten().filter(|cursor| cursor.version == VERSION);
     let (index, cursor) = (index.filter(|_| cursor.is_some()), cursor.unwrap_or_default());
-    if !cursor.is_within(log)? {
-        return Ok(differs("views.redb was built from events that this ledger does not hold"));
-    }
     let mut lines: Box<dyn BufRead> =
         decisions.map_or_else(|| Box::new(io::empty()) as _, |file| Box::new(BufReader::new(file)) as _);
     // Two sets of rows are equal if the sums of their hashes are. The key is random, so no file can aim at a sum.
@@ -110,17 +115,19 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
             return Ok(differs("the index in views.redb is not what the ledger gives"));
         }
     }
-    Ok(match log.size() - cursor.size {
-        0 => Projections { state: ProjectionState::Current, reason: None },
+    Ok(match log.size().saturating_sub(cursor.size) {
+        0 => Projections { state: ProjectionState::Current, reason: None, remedy: None },
         events => Projections {
             state: ProjectionState::Behind,
             reason: Some(format!("events not yet indexed: {events}; verdicts not yet in decisions.jsonl: {lacking}")),
+            remedy: Some("The next daemon catches up, or run `glassledger log rebuild`.".into()),
         },
     })
 }
 
 fn differs(reason: impl Into<String>) -> Projections {
-    Projections { state: ProjectionState::Differs, reason: Some(reason.into()) }
+    let remedy = "The signed events verify. `glassledger log rebuild` writes that file again from them.";
+    Projections { state: ProjectionState::Differs, reason: Some(reason.into()), remedy: Some(remedy.into()) }
 }
 
 fn found(opened: io::Result<File>) -> io::Result<Option<File>> {

@@ -7,6 +7,7 @@ mod check;
 mod decisions;
 mod index;
 mod peek;
+pub(super) mod witness;
 
 use std::fs::{self, OpenOptions};
 use std::io::ErrorKind;
@@ -14,6 +15,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use glassledger_ledger::{Ledger, Snapshot, contain_panics};
+use glassledger_schemas::id::now;
 use redb::{Database, Durability, ReadableDatabase, ReadableTable};
 
 pub(super) use self::check::Sample;
@@ -21,6 +23,7 @@ use self::decisions::DecisionLog;
 use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
 pub(super) use self::index::{EVERY_SESSION, Index, Term};
 pub(super) use self::peek::shortlist;
+use self::witness::Witness;
 use super::failure::Fault;
 use super::labels::{DECISION, Labels};
 
@@ -46,6 +49,16 @@ pub(super) struct Views {
 impl Views {
     pub(super) fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), decisions: DecisionLog::new(folder), database: None, since_checkpoint: 0 }
+    }
+
+    /// What the projections on disk say against `log`. Catching up would overwrite it.
+    pub(super) fn objection(&mut self, log: &Snapshot) -> Result<Option<String>, Fault> {
+        let indexed = contain_panics(|| {
+            let database = self.database.insert(open(&self.folder.join(FILE)).ok()?);
+            Witness::of_index(&Index(database.begin_read().ok()?))
+        });
+        let witnesses = Witness::of_decisions(&self.folder).into_iter().chain(indexed.flatten());
+        Ok(witnesses.filter_map(|witness| witness.objection(log).transpose()).next().transpose()?)
     }
 
     /// Brings the indexes and the decision log up to the end of the ledger.
@@ -171,6 +184,9 @@ fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Resu
             }
         }
         let resumed = decisions.resume(&old.decisions)?;
+        if resumed != old.decisions {
+            eprintln!("{}: decisions.jsonl was changed by something else, and is written again from the ledger", now());
+        }
         let (key, from) = (Term::Kind(DECISION).key(), if resumed == old.decisions { old.size } else { 0 });
         let events = postings.range((key.as_str(), from)..=(key.as_str(), u64::MAX))?.map(|row| {
             log.event(row?.0.value().1)?.ok_or_else(|| Fault::Stale("a decision lies beyond the log".into()))
