@@ -16,6 +16,8 @@ const VERSION = 1;
 /** Where the header's fields start. */
 const [LOG_ID, SEQ, TIME, EPOCH, PREV, COMMIT] = [1, 33, 41, 49, 53, 85];
 const MAX_BODY_BYTES = 1 << 20;
+/** The members of a body that some rule reads. */
+const UNDERSTOOD = ["kind", "blobs", "seqs", "key", "proof"];
 const ID_PREFIX = toUtf8("glassledger/v1/event\0");
 const SIGNATURE_PREFIX = toUtf8("glassledger/v1/sig\0");
 const ROTATION_PREFIX = toUtf8("glassledger/v1/rotate\0");
@@ -84,7 +86,7 @@ export class LogEvent {
     const commit = blake3(bodyBytes.subarray(0, written), salt);
     demand(holdsAt(this.header, COMMIT, commit), "its body is not the one that was signed");
     const [shapeless, malformed] = ["the body is not a JSON object with a kind", "the body lists a malformed blob"];
-    const members = object(parse(body, shapeless), shapeless);
+    const members = object(parse(body, shapeless), shapeless, UNDERSTOOD);
     const kind = string(members.get("kind"), shapeless);
     const listed = members.has("blobs") ? list(members.get("blobs"), malformed) : [];
     // Parsing makes a copy. A slice would keep the whole body in memory for as long as the address is awaited.

@@ -20,11 +20,9 @@ const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Arr
  * @param {number} start
  */
 function closingQuote(text, start) {
-  for (let end = text.indexOf('"', start + 1); ; end = text.indexOf('"', end + 1)) {
-    let before = end - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
-    if ((end - before) % 2 === 1) return end;
-  }
+  let at = start + 1;
+  for (let code; (code = text.charCodeAt(at)) !== QUOTE; ) at += code === BACKSLASH ? 2 : 1;
+  return at;
 }
 
 /**
@@ -100,15 +98,16 @@ export function list(value, flaw) {
 /**
  * @param {Value} value
  * @param {string} flaw
+ * @param {string[]} [wanted] The only members to keep, where others are ignored anyway.
  */
-export function object(value, flaw) {
+export function object(value, flaw, wanted) {
   demand(value?.[0] === "{", flaw);
   const found = pieces(value);
   /** @type {Members} */
   const members = new Map();
   for (let at = 0; at < found.length; at += 2) {
     const name = string(found[at], flaw);
-    members.set(name, members.has(name) ? null : found[at + 1]);
+    if (!wanted || wanted.includes(name)) members.set(name, members.has(name) ? null : found[at + 1]);
   }
   return members;
 }
