@@ -1,6 +1,7 @@
 //! What is measured. A new section is a module here and a line in [`SECTIONS`].
 
 mod append;
+mod browser;
 mod cold;
 mod growth;
 mod large;
@@ -29,6 +30,7 @@ pub(crate) const SECTIONS: &[(&str, Measure)] = &[
     ("append", append::measure),
     ("writers", writers::measure),
     ("verify", verify::measure),
+    ("browser", browser::measure),
     ("growth", growth::measure),
     // Last, because it rewrites the ledger that the others share.
     ("upkeep", upkeep::measure),
