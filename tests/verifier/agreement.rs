@@ -12,7 +12,8 @@ const ROTATION: &str = r#""key":"KEY","proof":"PROOF""#;
 
 /// Spellings that JSON parsers, base64 decoders or trimming functions disagree about.
 const ODD_VALUES: &str = r#"null true false 0 -0 1.0 1e0 01 -1 18446744073709551615 18446744073709551616 1e999 "" "1"
-    "\ud800" "\udc00\ud800" "\ud83d\ude00" "\u0000" "\x41" [] {} [null] [1,] [1] [1.0] [1,1] [0] [9] {"\ud800":1,"a":1,"a":2}"#;
+    "\ud800" "\udc00\ud800" "\ud83d\ude00" "\u0000" "\x41" [] {} [null] [1,] [1] [1.0] [1,1] [0] [9]
+    {"\ud800":1,"a":1,"a":2}"#;
 const ODD_MARKS: &[&str] = &[
     " ", "\t", "\r", "\n", "\u{b}", "\u{c}", "\0", "\u{7f}", "\u{85}", "\u{a0}", "\u{180e}", "\u{2028}", "\u{3000}",
     "\u{feff}", "=", "\\n", "\\r", "\\t", "\\u0085", "\\ufeff", "\\ud800", "\\", ",", "+", "0",

@@ -49,7 +49,7 @@ pub(super) fn with_large_s(key: &SigningKey, message: &[u8]) -> Vec<u8> {
     [&signature.r_bytes()[..], &low.to_le_bytes(), &(high + (1 << 124) + u128::from(carry)).to_le_bytes()].concat()
 }
 
-/// Satisfies the equation for every message if the public key is the neutral point: `R` is the base point, and `S` is 1.
+/// Fits every message if the public key is the neutral point: `R` is the base point, and `S` is 1.
 pub(super) fn for_neutral_key(_: &SigningKey, _: &[u8]) -> Vec<u8> {
     [point(0x58, 0x66, 0x66), point(1, 0, 0)].concat()
 }

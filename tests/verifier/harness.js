@@ -57,7 +57,8 @@ async function work() {
     const got = await answer(worker, request);
     const wrong = Object.keys(wanted).find((member) => spell(got[member]) !== spell(wanted[member]));
     if (!wrong) agreed++;
-    else lines.push(`${name}: ${wrong} is ${spell(got[wrong])}, not ${spell(wanted[wrong])}`, `${got.reason ?? got.error}`);
+    else lines.push(`${name}: ${wrong} is ${spell(got[wrong])}, not ${spell(wanted[wrong])}`);
+    if (wrong && (got.reason || got.error)) lines.push(String(got.reason ?? got.error));
   }
 }
 

@@ -19,7 +19,8 @@ const QUICK_RATE: f64 = 20_000.0;
 const PAGE: &str = r#"<script type="module">
 const [began, worker] = [performance.now(), new Worker("/worker.js", { type: "module" })];
 worker.onmessage = ({ data: { progress, verdict } }) => {
-  if (!progress) document.body.textContent = `Finished ${verdict?.ok && verdict.size} in ${performance.now() - began} ms`;
+  if (progress) return;
+  document.body.textContent = `Finished ${verdict?.ok && verdict.size} in ${performance.now() - began} ms`;
 };
 worker.postMessage({ url: "/bundle", quick: location.search.includes("quick=true"), allowPartial: false });
 </script>"#;
