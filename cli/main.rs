@@ -1,12 +1,14 @@
 //! The `glassledger` program: the command line, the MCP server and the daemon behind both.
 
 mod daemon;
+mod dashboard;
 mod demo;
 mod log;
 mod render;
 mod terminal;
 mod vault;
 mod verbs;
+mod viewer;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,7 +19,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use glassledger_engine::Home;
 use glassledger_schemas::event::Actor;
-use glassledger_schemas::{Bus, Code, Error, Reply, Request};
+use glassledger_schemas::{Bus, Code, Error, Reply, Request, id};
 
 use crate::daemon::Client;
 use crate::verbs::Verb;
@@ -29,6 +31,8 @@ enum Builtin {
     Mcp,
     /// Check a bundled app that has one working and one dead control
     Demo,
+    /// Open the dashboard: what was done, what it changed, and whether the record is intact
+    Dashboard(dashboard::Dashboard),
     /// Sign in once in a visible browser, and save that state for `attach --login`
     Login(vault::Login),
     /// Store secrets that an agent can type by name without seeing them
@@ -91,6 +95,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
     match Builtin::from_arg_matches(matches) {
         Ok(Builtin::Mcp) => serve_mcp(),
         Ok(Builtin::Demo) => block_on(demo::run(json)),
+        Ok(Builtin::Dashboard(options)) => dashboard::run(&options, json),
         Ok(Builtin::Login(login)) => vault::login(login, json),
         Ok(Builtin::Secret(command)) => vault::secret(command, json),
         Ok(Builtin::Log(command)) => {
@@ -130,7 +135,7 @@ impl Bus for McpBus {
 }
 
 fn serve_mcp() -> Result<ExitCode, Error> {
-    let (session, actor) = (format!("mcp-{}", ulid::Ulid::generate()).to_lowercase(), actor("mcp"));
+    let (session, actor) = (id::new_private_session(), actor("mcp"));
     let client = Home::locate().map(|home| Client::new(home).owning(session.clone(), actor.clone()));
     block_on(glassledger_mcp::serve_stdio(McpBus(client), session, actor.user))?;
     Ok(ExitCode::SUCCESS)

@@ -89,6 +89,7 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
             out.details("reason", &verified.reason);
             out.projections(verified.projections.as_ref());
         }
+        Reply::Recorded { ledger } => out.line(format!("Recorded as ledger seq {}", ledger.seq)),
         Reply::Receipt(_) => out.line(reply.body_json()),
         Reply::Rotated(rotated) => {
             out.line("Rotated the key. Pins on earlier keys and earlier heads still hold.");

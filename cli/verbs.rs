@@ -24,6 +24,7 @@ const SPELLINGS: &[(&str, &str, &[&str])] = &[
     ("dialog", "dialog", &["action"]),
     ("probe_status", "probes", &[]),
     ("ledger", "ledger", &["op"]),
+    ("note", "note", &["operationId", "text"]),
 ];
 
 /// Arguments whose own fields are the flags, with their heading in the help.

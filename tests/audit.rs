@@ -56,11 +56,16 @@ fn a_report_verifies_only_as_it_was_exported() {
             let (status, verdict) = rig.json(&["log", "verify", rig.save("report", text)]);
             assert_eq!((status, &verdict["subject"]), (0, &json!("report")), "{verdict}");
         }
+        let padded = format!("{report}{}Approved", " ".repeat(33 << 20));
         let cut = &report[..report.rfind("-----END").unwrap()];
-        for text in
-            [&report.replacen("fail", "pass", 1), &format!("{report}\nApproved"), &format!("Approved\n{report}"), cut]
-        {
-            assert_eq!(rig.json(&["log", "verify", rig.save("report", text)]).0, 1, "{text}");
+        for text in [
+            &report.replacen("fail", "pass", 1),
+            &format!("{report}\nApproved"),
+            &format!("Approved\n{report}"),
+            cut,
+            &padded,
+        ] {
+            assert_eq!(rig.json(&["log", "verify", rig.save("report", text)]).0, 1, "{text:.2000}");
         }
     }
 }
@@ -91,7 +96,7 @@ fn an_export_of_one_project_or_period_withholds_the_rest() {
     let bundle = rig.printed(&["log", "export", "-", "--project", &ours]);
     assert!(bundle.contains("Add one") && !bundle.contains("Merger") && !bundle.contains(&theirs));
     let whole = rig.printed(&["log", "export", "-"]);
-    assert_eq!([&bundle, &whole].map(|text| text.matches("{\"blob\"").count()), [2, 4]);
+    assert_eq!([&bundle, &whole].map(|text| text.matches("{\"blob\"").count()), [3, 6]);
     assert_eq!(rig.json(&["log", "verify", rig.save("ours", &bundle)]).0, 1);
     let (status, verdict) = rig.json(&["log", "verify", "ours", "--allow-partial"]);
     assert_eq!((status, &verdict["withheld"]), (0, &json!(4)));

@@ -5,6 +5,7 @@ mod audit;
 mod cli;
 mod corpus;
 mod daemon;
+mod dashboard;
 mod demo;
 mod diagnosis;
 mod http;

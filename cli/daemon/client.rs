@@ -9,6 +9,7 @@ use std::time::Duration;
 use glassledger_engine::Home;
 use glassledger_schemas::event::Actor;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request, limits};
+use glassledger_web::Access;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -45,6 +46,15 @@ impl Client {
 
     pub(super) async fn start(&self) -> Result<Status, Error> {
         status_in(patiently(self.call(Call::Status)).await?)
+    }
+
+    /// What opens the daemon's HTTP door. Starts the daemon if need be.
+    pub(crate) async fn access(&self) -> Result<Access, Error> {
+        self.start().await?;
+        files::announced_access(&self.home).map_err(|error| {
+            Error::new(Code::EngineUnreachable, format!("daemon.json cannot be read: {error}"))
+                .with_remedy("Run `glassledger daemon stop`, and try again.")
+        })
     }
 
     /// `None` if no daemon is running. Starts none.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use glassledger_engine::Home;
 use glassledger_schemas::{Code, Error};
-use glassledger_web::Access;
+use glassledger_web::{Access, Door};
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempDir};
 use tokio::net::{UnixListener, UnixStream};
@@ -63,8 +63,13 @@ pub(super) fn remembered_access(home: &Home) -> Option<Access> {
     serde_json::from_slice(&fs::read(home.path().join(ACCESS)).ok()?).ok()
 }
 
+/// The port and the token of the daemon that is running.
+pub(super) fn announced_access(home: &Home) -> io::Result<Access> {
+    Ok(serde_json::from_slice(&fs::read(home.path().join(ANNOUNCEMENT))?)?)
+}
+
 /// Tells other programs where this daemon is.
-pub(super) fn announce(home: &Home, access: &Access) -> io::Result<()> {
+pub(super) fn announce(home: &Home, door: &Door) -> io::Result<()> {
     #[derive(Serialize)]
     struct Announcement<'a> {
         pid: u32,
@@ -72,7 +77,8 @@ pub(super) fn announce(home: &Home, access: &Access) -> io::Result<()> {
         access: &'a Access,
         version: &'a str,
     }
-    replace(home, ACCESS, access)?;
+    let access = door.access();
+    replace(home, ACCESS, door.to_remember())?;
     replace(home, ANNOUNCEMENT, &Announcement { pid: std::process::id(), access, version: env!("CARGO_PKG_VERSION") })
 }
 

@@ -14,6 +14,7 @@ use glassledger_schemas::Error;
 use serde::Serialize;
 
 pub(crate) use self::client::Client;
+pub(crate) use self::server::{IDLE, tell_starter};
 use self::wire::Status;
 use crate::terminal;
 

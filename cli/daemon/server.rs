@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use glassledger_engine::{Engine, Home, OpenError};
 use glassledger_schemas::{Code, Error};
-use glassledger_web::Door;
+use glassledger_web::{App, Door, Role, Settings};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, watch};
@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout};
 use super::wire::{self, Start, Status};
 use super::{connection, files};
 
-const IDLE: Duration = Duration::from_secs(30 * 60);
+pub(crate) const IDLE: Duration = Duration::from_secs(30 * 60);
 /// How often the daemon checks that it is still wanted.
 const PATROL: Duration = Duration::from_secs(5);
 /// How long the engine may take to close. After that the exit closes the browser's pipe and frees the store.
@@ -28,7 +28,7 @@ const WORKER_THREADS: usize = 2;
 pub(super) struct Daemon {
     pub(super) engine: Engine,
     /// Told of every command, which puts off the idle exit.
-    pub(super) activity: Notify,
+    pub(super) activity: Arc<Notify>,
     pub(super) stopping: watch::Sender<bool>,
     port: u16,
 }
@@ -36,7 +36,7 @@ pub(super) struct Daemon {
 impl Daemon {
     pub(super) fn status(&self) -> Status {
         let (pid, version) = (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
-        Status { pid, port: self.port, version, sessions: self.engine.session_count() }
+        Status { pid, port: self.port, version, sessions: self.engine.sessions().len() }
     }
 }
 
@@ -53,8 +53,8 @@ pub(super) fn run(home: &Home) -> ExitCode {
     };
     match served {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(OpenError::Locked) => tell(&Start::Locked),
-        Err(OpenError::Failed(error)) => tell(&Start::Failed(error)),
+        Err(OpenError::Locked) => tell_starter(&Start::Locked),
+        Err(OpenError::Failed(error)) => tell_starter(&Start::Failed(error)),
     }
     ExitCode::from(2)
 }
@@ -62,25 +62,38 @@ pub(super) fn run(home: &Home) -> ExitCode {
 async fn serve(home: &Home) -> Result<(), OpenError> {
     let mut terminate = signal(SignalKind::terminate()).map_err(internal)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(internal)?;
+    let settings = Settings::from_environment().map_err(OpenError::Failed)?;
     home.create().map_err(OpenError::Failed)?;
     let folder = home.clone();
     let engine = tokio::task::spawn_blocking(move || Engine::open(&folder)).await.map_err(internal)??;
 
     let served = async {
-        let door = Door::bind(files::remembered_access(home)).await.map_err(internal)?;
+        let fixed = settings.port;
+        let door = Door::bind(files::remembered_access(home), settings).await.map_err(|error| match fixed {
+            Some(port) => OpenError::Failed(
+                Error::new(Code::BadParams, format!("port {port} cannot be used: {error}"))
+                    .with_remedy("Free it, or change or unset GLASSLEDGER_PORT."),
+            ),
+            None => internal(error),
+        })?;
+        engine.conceal(vec![
+            door.access().token.clone(),
+            door.access().secret(Role::Owner),
+            door.access().secret(Role::Auditor),
+        ]);
         let unwritable = |error| OpenError::Failed(files::unwritable(home, &error));
         files::withdraw(home);
         // Announced first, so that whoever can connect can also read the announcement.
-        files::announce(home, door.access()).map_err(unwritable)?;
+        files::announce(home, &door).map_err(unwritable)?;
         let listener = files::listen(home).map_err(unwritable)?;
         let (stopping, mut stop) = watch::channel(false);
         let port = door.access().port;
-        let daemon = Arc::new(Daemon { engine: engine.clone(), activity: Notify::new(), stopping, port });
-        tell(&Start::Ready);
+        let daemon = Arc::new(Daemon { engine: engine.clone(), activity: Arc::default(), stopping, port });
+        tell_starter(&Start::Ready);
         tokio::select! {
             () = accept(&listener, &daemon) => {}
             () = unwanted(&daemon.activity, home) => {}
-            _ = door.serve() => {}
+            _ = serve_http(door, &daemon) => {}
             _ = engine.tend(|error| eprintln!("retention failed: {error}")) => {}
             _ = stop.changed() => {}
             _ = terminate.recv() => {}
@@ -96,6 +109,16 @@ async fn serve(home: &Home) -> Result<(), OpenError> {
     }
     let _ = timeout(CLOSING, engine.shutdown()).await;
     served
+}
+
+async fn serve_http(door: Door, daemon: &Daemon) -> std::io::Result<()> {
+    let (engine, runtime, user) =
+        (daemon.engine.clone(), tokio::runtime::Handle::current(), crate::actor("daemon").user);
+    let mcp = glassledger_mcp::route(engine.clone(), user.clone(), move |session, actor| {
+        let engine = engine.clone();
+        runtime.spawn(async move { engine.end_session(&session, actor).await });
+    });
+    door.serve(App::live(daemon.engine.clone(), user, daemon.activity.clone()), mcp).await
 }
 
 async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) {
@@ -121,7 +144,7 @@ async fn unwanted(activity: &Notify, home: &Home) {
 }
 
 /// Reports to the client that started this process, and lets go of its pipe.
-fn tell(start: &Start) {
+pub(crate) fn tell_starter(start: &impl serde::Serialize) {
     let mut output = std::io::stdout();
     let _ = output.write_all(&wire::line(start)).and_then(|()| output.flush());
     if let Ok(null) = File::options().write(true).open("/dev/null") {

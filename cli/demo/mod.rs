@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use glassledger_engine::Home;
 use glassledger_schemas::pack::Outcome;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request};
+use glassledger_web::Role;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::net::TcpListener;
@@ -28,6 +29,7 @@ type Step<'a> = (&'a str, &'a [&'a str], u8);
 struct Summary {
     ok: bool,
     home: String,
+    dashboard: String,
     steps: Vec<Taken>,
 }
 
@@ -56,14 +58,17 @@ pub(crate) async fn run(json: bool) -> Result<ExitCode, Error> {
     let steps = steps?;
     stopped?;
 
-    let summary = Summary { ok: steps.iter().all(|step| step.ok), home: folder.keep().display().to_string(), steps };
+    // The new daemon has no browser, and ends by itself when nobody is looking.
+    let dashboard = Client::new(Home::at(folder.path())?).access().await?.link(Role::Owner);
+    let summary =
+        Summary { ok: steps.iter().all(|step| step.ok), home: folder.keep().display().to_string(), dashboard, steps };
     if json { terminal::json(&summary) } else { terminal::lines(closing(&summary)) }?;
     Ok(ExitCode::from(u8::from(!summary.ok)))
 }
 
 async fn take_steps(client: &Client, url: &str, json: bool) -> Result<Vec<Taken>, Error> {
     let steps: [Step; 6] = [
-        ("Open a small settings page in a real browser.", &["attach", url], 0),
+        ("Open a small settings page in a real browser.", &["attach", url, "--keep-images"], 0),
         ("Press a switch that works.", &["act", "press", "--role", "switch", "--title", "Dark mode"], 0),
         (
             "Check that it did the right thing.",
@@ -106,9 +111,9 @@ fn closing(summary: &Summary) -> Vec<String> {
     if summary.ok {
         lines.push("The working control passed, the dead one failed, and the ledger verifies.".to_owned());
     }
-    lines.push("The demo kept its ledger apart from yours. To read it:".to_owned());
-    let program = std::env::args().next().unwrap_or_else(|| "glassledger".to_owned());
-    lines.push(format!("  GLASSLEDGER_HOME='{}' {program} log show", summary.home));
+    lines.push(format!("The demo kept its ledger apart from yours, in {}", summary.home));
+    lines.push("See it, and verify it in your own browser:".to_owned());
+    lines.push(summary.dashboard.clone());
     lines
 }
 

@@ -4,8 +4,7 @@ use clap::Args;
 use glassledger_engine::{Filter, project_of};
 use glassledger_schemas::id::is_operation_id;
 use glassledger_schemas::pack::Outcome;
-
-use super::units;
+use glassledger_schemas::units;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters (-s is one too)")]

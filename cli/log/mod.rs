@@ -7,7 +7,6 @@ mod listing;
 mod progress;
 mod prove;
 mod show;
-mod units;
 mod upkeep;
 mod verify;
 

@@ -6,10 +6,10 @@ use clap::{ArgGroup, Args};
 use glassledger_engine::{Home, offline};
 use glassledger_schemas::command::{Erasable, Retention, Upkeep};
 use glassledger_schemas::reply::{Erased, Retained};
-use glassledger_schemas::{Bus, Code, Command, Error, Reply};
+use glassledger_schemas::{Bus, Code, Command, Error, Reply, units};
 use serde_json::json;
 
-use super::{filter, request, units};
+use super::{filter, request};
 use crate::daemon::Client;
 use crate::{actor, block_on, render, terminal};
 
@@ -165,17 +165,10 @@ fn lines(reply: &Reply) -> Vec<String> {
             )
         }
         Reply::Retained(Retained { policy, dry_run, blobs, artifacts, bytes, kept_bytes, ledger }) => {
-            let age = policy.max_age_ms.map(|age| format!("for {} after their last use", units::show_age(age)));
-            let size = policy.max_bytes.map(|size| format!("up to {} in all", units::show_bytes(size)));
-            let limits = age.into_iter().chain(size).reduce(|age, size| format!("{age}, and {size}"));
             let removed = format!("{}: {}", stored(*blobs, *artifacts), units::show_bytes(*bytes));
             let removed = (blobs + artifacts > 0).then_some((if *dry_run { "due" } else { "removed" }, removed));
             let rows: Vec<_> = removed.into_iter().chain([("kept", units::show_bytes(*kept_bytes))]).collect();
-            (
-                format!("Retention: trees, images and artifacts stay {}", limits.as_deref().unwrap_or("for ever")),
-                rows,
-                ledger,
-            )
+            (format!("Retention: {policy}"), rows, ledger)
         }
         other => return render::lines(other),
     };

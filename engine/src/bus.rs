@@ -1,17 +1,18 @@
 //! The engine: takes each command through its session's queue to the operation that carries it out.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use glassledger_chromium::Browsers;
 use glassledger_schemas::command::{Attach, BeginLogin, Erasable, Goto, SessionOp, Upkeep};
 use glassledger_schemas::event::{Actor, What};
-use glassledger_schemas::reply::{Erased, Sessions as SessionList};
+use glassledger_schemas::reply::{Erased, SessionInfo, Sessions as SessionList};
 use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request};
 
 use crate::home::Home;
 use crate::operation::{self, Context, arguments};
+use crate::record::archive::Archive;
 use crate::record::{Journal, OpenError, Scope, blob_address, project_of};
 use crate::session::{Sessions, Turn};
 
@@ -25,6 +26,7 @@ pub struct Engine {
     journal: Arc<Journal>,
     browsers: Arc<Browsers>,
     sessions: Sessions,
+    credentials: Arc<OnceLock<Vec<String>>>,
 }
 
 impl Engine {
@@ -34,7 +36,7 @@ impl Engine {
         let owner = blob_address(home.path().as_os_str().as_encoded_bytes())[..8].to_owned();
         // A client may still hold refs from the last daemon, so documents are not counted from where it began.
         let browsers = Arc::new(Browsers::new(owner, journal.size() * 16));
-        Ok(Self { home: home.clone(), journal, browsers, sessions: Sessions::default() })
+        Ok(Self { home: home.clone(), journal, browsers, sessions: Sessions::default(), credentials: Arc::default() })
     }
 
     /// Runs one command. Once it has begun it runs to its end and is recorded, even if the caller stops waiting.
@@ -44,22 +46,24 @@ impl Engine {
             Command::Session(asked) if asked.op == SessionOp::List => {
                 return Ok(Reply::Sessions(SessionList { sessions: self.sessions.list() }));
             }
+            Command::Note(_) | Command::Countersign(_) => return self.journal.remark(command, actor).await,
             Command::Upkeep(asked) => return self.upkeep(asked, actor).await,
             Command::Session(asked) => asked.name.clone().unwrap_or(session),
             _ => session,
         };
         arguments::name("session", &name)?;
         let turn = self.sessions.turn(&name).await;
-        // A page that fails to load is still what its refusal is about.
-        let destination = match &command {
-            Command::Attach(Attach { url: Some(url), .. }) | Command::BeginLogin(BeginLogin { url, .. }) => {
-                Some(project_of(url))
-            }
-            Command::Goto(Goto { url }) => project_of(url).map(Some),
-            _ => None,
+        let address = match &command {
+            Command::Attach(Attach { url: Some(url), .. })
+            | Command::BeginLogin(BeginLogin { url, .. })
+            | Command::Goto(Goto { url }) => url,
+            _ => "",
         };
         let mut context = self.context(&turn, actor, command.dimension());
-        context.project = destination.unwrap_or(context.project);
+        // A page that fails to load is still what its refusal is about.
+        context.project = project_of(address).or(context.project);
+        context.concealed =
+            self.credentials.get().into_iter().flatten().filter(|it| address.contains(*it)).cloned().collect();
         let done = tokio::spawn(run(context, turn, command)).await;
         done.unwrap_or_else(|error| Err(Error::new(Code::Internal, format!("the command was cut short: {error}"))))
     }
@@ -77,8 +81,18 @@ impl Engine {
         }
     }
 
-    pub fn session_count(&self) -> usize {
-        self.sessions.list().len()
+    pub fn sessions(&self) -> Vec<SessionInfo> {
+        self.sessions.list()
+    }
+
+    pub fn archive(&self) -> Archive {
+        self.journal.archive()
+    }
+
+    /// Masks the daemon's own credentials in any session that is sent to an address with one. Whoever may read the
+    /// ledger could otherwise take the owner's link from it.
+    pub fn conceal(&self, credentials: Vec<String>) {
+        self.credentials.get_or_init(|| credentials);
     }
 
     /// Ends the browsers, removes their profiles and releases the state folder.
@@ -133,6 +147,7 @@ impl Engine {
             project: turn.project(),
             actor,
             dimension: dimension.map(str::to_owned),
+            concealed: Vec::new(),
             open_intent: Arc::default(),
         }
     }
@@ -148,6 +163,7 @@ async fn run(mut context: Context, mut turn: Turn, command: Command) -> Result<R
     let labelled = arguments::dimension(context.dimension.as_deref()).inspect_err(|_| context.dimension = None);
     let (context, turn) = (&context, &mut turn);
     labelled?;
+    turn.session.iter().for_each(|session| context.conceal(&session.secrets));
     let done = match &command {
         Command::Attach(asked) => operation::attach::attach(context, turn, asked).await,
         Command::Goto(asked) => operation::attach::goto(context, turn, asked).await,
@@ -164,9 +180,9 @@ async fn run(mut context: Context, mut turn: Turn, command: Command) -> Result<R
         _ => return context.journal.answer(command, &Scope { session: context.session.clone() }).await,
     };
     let Err(mut error) = done else { return done };
-    if let Some(session) = &*turn.session {
-        error.message = session.secrets.mask(&error.message);
-    }
+    let secrets = turn.session.as_ref().map(|session| session.secrets.clone()).unwrap_or_default();
+    context.conceal(&secrets);
+    error.message = secrets.mask(&error.message);
     if error.code != Code::Ledger {
         let operation_id = context.open_intent.get().cloned();
         context

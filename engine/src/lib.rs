@@ -10,6 +10,6 @@ mod vault;
 pub use bus::Engine;
 pub use home::Home;
 pub use record::{
-    CarriedReceipt, Filter, OpenError, Shortlist, blob_address, ledger_error, ledger_event, ledger_head,
+    CarriedReceipt, Filter, OpenError, Shortlist, archive, blob_address, ledger_error, ledger_event, ledger_head,
     ledger_verified, offline, project_of,
 };

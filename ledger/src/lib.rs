@@ -39,6 +39,8 @@ mod own;
 mod proof;
 mod receipt;
 mod recover;
+mod replica;
+mod signature;
 mod snapshot;
 mod store;
 mod tree;
@@ -55,6 +57,7 @@ pub use note::{SignedHead, VerifierKey};
 pub use own::Details;
 pub use receipt::{Claim, Receipt};
 pub use recover::{Recovered, recover};
+pub use replica::Replica;
 pub use snapshot::Snapshot;
 pub use verify::{Checks, Failure, Report, verify_bundle, verify_receipt, verify_store};
 

@@ -5,11 +5,12 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use ed25519_dalek::{Signer as _, SigningKey, VerifyingKey};
 use sha2::{Digest as _, Sha256};
 
 use crate::error::{Error, Result};
 use crate::event::Digest;
+use crate::signature::verifies;
 use crate::tree::{Frontier, Hash};
 
 const ORIGIN_PREFIX: &str = "glassledger/";
@@ -23,6 +24,33 @@ fn origin(log_id: &[u8; 32]) -> String {
 
 fn parse_origin(text: &str) -> Option<[u8; 32]> {
     Some(text.strip_prefix(ORIGIN_PREFIX)?.parse::<Digest>().ok()?.0)
+}
+
+/// Anyone who signs notes: a log, or a witness.
+struct Signer {
+    name: String,
+    public: VerifyingKey,
+}
+
+impl Signer {
+    fn typed(&self) -> Vec<u8> {
+        [&[ED25519][..], self.public.as_bytes()].concat()
+    }
+
+    fn hash(&self) -> [u8; 4] {
+        let hash = Sha256::new().chain_update(&self.name).chain_update("\n").chain_update(self.typed()).finalize();
+        [hash[0], hash[1], hash[2], hash[3]]
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = text.split_once('+')?;
+        let (hash, encoded) = rest.split_once('+')?;
+        let typed = STANDARD.decode(encoded).ok()?;
+        let public = VerifyingKey::from_bytes(typed.strip_prefix(&[ED25519])?.try_into().ok()?).ok()?;
+        let signer = Self { name: name.to_owned(), public };
+        let is_named = !name.is_empty() && !name.contains(char::is_whitespace);
+        (is_named && hash == hex::encode(signer.hash()) && !public.is_weak()).then_some(signer)
+    }
 }
 
 /// A log's public key. It prints and parses as `origin+keyhash+base64`.
@@ -39,31 +67,23 @@ impl VerifierKey {
     }
 
     pub(crate) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        Signature::from_slice(signature).is_ok_and(|signature| self.public.verify_strict(message, &signature).is_ok())
+        verifies(&self.public, message, signature)
     }
 
-    fn typed(&self) -> Vec<u8> {
-        [&[ED25519][..], self.public.as_bytes()].concat()
-    }
-
-    fn hash(&self) -> [u8; 4] {
-        let hash = Sha256::new().chain_update(self.origin()).chain_update("\n").chain_update(self.typed()).finalize();
-        [hash[0], hash[1], hash[2], hash[3]]
+    fn signer(&self) -> Signer {
+        Signer { name: self.origin(), public: self.public }
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let (origin, rest) = text.split_once('+')?;
-        let (hash, encoded) = rest.split_once('+')?;
-        let typed = STANDARD.decode(encoded).ok()?;
-        let public = VerifyingKey::from_bytes(typed.strip_prefix(&[ED25519])?.try_into().ok()?).ok()?;
-        let key = Self { log_id: parse_origin(origin)?, public };
-        (hash == hex::encode(key.hash()) && !public.is_weak()).then_some(key)
+        let Signer { name, public } = Signer::parse(text)?;
+        Some(Self { log_id: parse_origin(&name)?, public })
     }
 }
 
 impl fmt::Display for VerifierKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}+{}+{}", self.origin(), hex::encode(self.hash()), STANDARD.encode(self.typed()))
+        let signer = self.signer();
+        write!(f, "{}+{}+{}", signer.name, hex::encode(signer.hash()), STANDARD.encode(signer.typed()))
     }
 }
 
@@ -101,6 +121,11 @@ impl SignedHead {
         origin(&self.log_id)
     }
 
+    /// Whether it bears a valid signature of `key`, an Ed25519 C2SP verifier key whose name is not the log's.
+    pub fn is_countersigned_by(&self, key: &str) -> bool {
+        Signer::parse(key).is_some_and(|signer| signer.name != self.origin() && self.bears(&signer))
+    }
+
     /// The size and the root.
     pub(crate) fn tree(&self) -> (u64, &Hash) {
         (self.size, &self.root)
@@ -109,22 +134,28 @@ impl SignedHead {
     pub(crate) fn sign(tree: &Frontier, key: &VerifierKey, secret: &SigningKey) -> Self {
         let (size, root) = (tree.size(), tree.root());
         let text = format!("{}\n{size}\n{}\n", key.origin(), STANDARD.encode(root));
-        let signature = [&key.hash()[..], &secret.sign(text.as_bytes()).to_bytes()].concat();
+        let signature = [&key.signer().hash()[..], &secret.sign(text.as_bytes()).to_bytes()].concat();
         Self { log_id: key.log_id, size, root, text, signatures: vec![(key.origin(), signature)] }
     }
 
     /// The signatures that claim to be by `key`.
     pub(crate) fn signatures_of(&self, key: &VerifierKey) -> impl Iterator<Item = &[u8]> {
-        let (origin, hash) = (key.origin(), key.hash());
-        let named = self.signatures.iter().filter(move |(name, _)| *name == origin);
+        self.claimed_by(&key.signer())
+    }
+
+    fn claimed_by<'a>(&'a self, signer: &Signer) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let (own, hash) = (signer.name.clone(), signer.hash());
+        let named = self.signatures.iter().filter(move |(name, _)| *name == own);
         named.filter_map(move |(_, signature)| signature.strip_prefix(&hash))
     }
 
     pub(crate) fn is_signed_by(&self, key: &VerifierKey) -> bool {
-        let mut own = self.signatures_of(key).peekable();
-        self.log_id == key.log_id
-            && own.peek().is_some()
-            && own.all(|signature| key.verifies(self.text.as_bytes(), signature))
+        self.log_id == key.log_id && self.bears(&key.signer())
+    }
+
+    fn bears(&self, signer: &Signer) -> bool {
+        let mut own = self.claimed_by(signer).peekable();
+        own.peek().is_some() && own.all(|signature| verifies(&signer.public, self.text.as_bytes(), signature))
     }
 
     fn parse(note: &str) -> Option<Self> {

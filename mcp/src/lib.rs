@@ -1,6 +1,9 @@
 //! Glassledger's MCP server: one tool for each command in the catalogue.
 
+mod http;
 mod tools;
+
+use std::sync::{Arc, OnceLock};
 
 use glassledger_schemas::event::Actor;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request, catalogue};
@@ -12,6 +15,8 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
+pub use self::http::route;
+
 /// Characters of a client's name for itself that reach the ledger.
 const CLIENT_NAME_CHARS: usize = 128;
 
@@ -20,7 +25,7 @@ const CLIENT_NAME_CHARS: usize = 128;
 /// Calls that name no session run in `session`. `user` is the operating system's user, for the ledger. Calls reach the
 /// bus in the order of their arrival only on a current-thread runtime.
 pub async fn serve_stdio(bus: impl Bus, session: String, user: String) -> Result<(), Error> {
-    match (Server { bus, session, user }).serve(rmcp::transport::stdio()).await {
+    match Server::new(bus, session, user, None).serve(rmcp::transport::stdio()).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::new(Code::Internal, error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(Error::new(Code::BadRequest, format!("the MCP handshake failed: {error}"))
@@ -32,17 +37,42 @@ struct Server<B> {
     bus: B,
     session: String,
     user: String,
+    /// Who has made a call.
+    actor: OnceLock<Actor>,
+    end: Option<Ending>,
+}
+
+/// Ends a private session, where no connection to the daemon does that by closing.
+type Ending = Arc<dyn Fn(String, Actor) + Send + Sync>;
+
+impl<B> Drop for Server<B> {
+    fn drop(&mut self) {
+        if let Some((end, actor)) = self.end.as_ref().zip(self.actor.take()) {
+            end(std::mem::take(&mut self.session), actor);
+        }
+    }
 }
 
 impl<B: Bus> Server<B> {
-    async fn run(&self, entry: &catalogue::Entry, mut arguments: JsonObject, client: &str) -> Result<Reply, Error> {
+    fn new(bus: B, session: String, user: String, end: Option<Ending>) -> Self {
+        Self { bus, session, user, actor: OnceLock::new(), end }
+    }
+
+    async fn run(
+        &self,
+        entry: &catalogue::Entry,
+        mut arguments: JsonObject,
+        client: &str,
+        usual: &str,
+    ) -> Result<Reply, Error> {
         let session = match arguments.remove("session") {
-            None | Some(Value::Null) => self.session.clone(),
+            None | Some(Value::Null) => usual.to_owned(),
             Some(Value::String(name)) => name,
             Some(_) => return Err(Error::new(Code::BadParams, "`session` must be a string")),
         };
         let client = client.chars().take(CLIENT_NAME_CHARS).collect();
         let actor = Actor { door: "mcp".into(), client, user: self.user.clone() };
+        self.actor.get_or_init(|| actor.clone());
         self.bus.execute(Request { actor, session, command: entry.parse(arguments)? }).await
     }
 }
@@ -72,6 +102,7 @@ impl<B: Bus> ServerHandler for Server<B> {
         let arguments = call.arguments.unwrap_or_default();
         let dimension = arguments.get("dimension").and_then(Value::as_str).map(str::to_owned);
         let client = context.client_info().map_or_else(|| "unknown".to_owned(), |client| client.name);
-        Ok(tools::result(self.run(entry, arguments, &client).await, dimension.as_deref()).into())
+        let usual = if http::is_stateless(&context.extensions) { http::SHARED_SESSION } else { &self.session };
+        Ok(tools::result(self.run(entry, arguments, &client, usual).await, dimension.as_deref()).into())
     }
 }

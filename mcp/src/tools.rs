@@ -1,7 +1,7 @@
 //! Commands as tools, and replies as tool results.
 
 use glassledger_schemas::catalogue::{Entry, Impact};
-use glassledger_schemas::{Command, Error, Reply};
+use glassledger_schemas::{Command, Error, Reply, id};
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ pub(crate) fn result(reply: Result<Reply, Error>, dimension: Option<&str>) -> Ca
         }
         Ok(reply) => vec![json_text(&reply)],
     };
-    content.extend(dimension.map(|id| ContentBlock::text(format!("dimension: {id} | the label given with this call"))));
+    content.extend(dimension.map(|label| ContentBlock::text(id::dimension_echo(label))));
     CallToolResult::success(content)
 }
 

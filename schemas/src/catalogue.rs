@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::{Code, Command, Error, flat, limits};
 
 /// Declares [`Command`] and its catalogue. Each line is a wire name, a variant and an [`Impact`]. Commands after the
-/// semicolon are for a person at the terminal, and stay out of the catalogue.
+/// semicolon are for people, and stay out of the catalogue.
 macro_rules! commands {
     ($($name:literal $variant:ident($arguments:ty) $impact:ident,)* ; $($own_name:literal $own:ident($own_arguments:ty),)*) => {
         /// Every capability, once.
@@ -43,7 +43,7 @@ pub(crate) use commands;
 #[non_exhaustive]
 pub enum Impact {
     Reads,
-    /// Changes what a session shows, and none of the app's data.
+    /// Changes what a session shows or adds a remark, and none of the app's data.
     Changes,
     /// May do what cannot be undone.
     MayDestroy,

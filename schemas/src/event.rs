@@ -35,7 +35,7 @@ impl Event {
 /// Who asked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Actor {
-    /// `mcp`, `cli`, or `daemon` for what the daemon does by itself.
+    /// `mcp`, `cli`, `dashboard`, `http`, or `daemon` for what the daemon does by itself.
     pub door: String,
     /// The client's own name for itself.
     pub client: String,
@@ -47,6 +47,13 @@ impl Actor {
     /// The daemon, acting by itself.
     pub fn daemon() -> Self {
         Self { door: "daemon".into(), client: "glassledger".into(), user: String::new() }
+    }
+}
+
+impl std::fmt::Display for Actor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let user = Some(&self.user).filter(|user| !user.is_empty()).map(|user| format!(", as {user}"));
+        write!(f, "{} ({}){}", self.client, self.door, user.unwrap_or_default())
     }
 }
 
@@ -130,6 +137,11 @@ pub enum What {
     /// The retention from here on.
     #[serde(rename = "retention")]
     Retention(Retention),
+    #[serde(rename = "note")]
+    Note { operation_id: String, text: String },
+    /// `head` covers `size` events, and bears the signature of `key` beside the ledger's own.
+    #[serde(rename = "countersign")]
+    Countersign { size: u64, head: String, key: String },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -176,6 +188,21 @@ pub struct Scene {
     pub tree: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// A [`Wireframe`] as JSON, where no image is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wireframe: Option<String>,
+}
+
+/// Roughly what was in view. A box is x, y, width and height, in the pixels of a capture.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Wireframe {
+    pub width: u32,
+    pub height: u32,
+    /// Where the action's target was when the input was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<[u32; 4]>,
+    pub texts: Vec<[u32; 4]>,
+    pub controls: Vec<[u32; 4]>,
 }
 
 /// A verdict without any page text. The decision log is built from these alone.

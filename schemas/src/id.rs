@@ -1,8 +1,21 @@
-//! Operation ids and timestamps in the forms that GlassPane's contract fixes.
+//! Ids, labels and timestamps in the forms that GlassPane's contract fixes.
 
 /// A new operation id: `op_` and a ULID.
 pub fn new_operation_id() -> String {
     format!("op_{}", ulid::Ulid::generate())
+}
+
+/// How the name of an MCP connection's private session starts.
+pub const PRIVATE_SESSION: &str = "mcp-";
+
+/// A name for one MCP connection's private session.
+pub fn new_private_session() -> String {
+    format!("{PRIVATE_SESSION}{}", ulid::Ulid::generate()).to_lowercase()
+}
+
+/// The line with which a reply repeats the caller's `dimension`.
+pub fn dimension_echo(dimension: &str) -> String {
+    format!("dimension: {dimension} | the label given with this call")
 }
 
 /// Whether `text` is, as a whole, an operation id.

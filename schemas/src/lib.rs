@@ -27,6 +27,7 @@ pub mod measure;
 pub mod pack;
 pub mod reply;
 pub mod selector;
+pub mod units;
 
 pub use bus::Bus;
 pub use command::{Command, Request};

@@ -44,3 +44,7 @@ pub const LEDGER_EVENTS: u32 = 100;
 pub const LEDGER_BYTES: usize = 24_000;
 /// The fewest characters of a text to erase. A shorter one would match nearly every event.
 pub const ERASED_TEXT_CHARS: usize = 4;
+/// UTF-16 units in a note.
+pub const NOTE_UNITS: usize = 4096;
+/// Bytes in the body of a request to the gateway or from the dashboard.
+pub const GATEWAY_BYTES: usize = 256 << 10;

@@ -1,6 +1,8 @@
 //! The tests' rig. Its parts are mounted one by one because only their parent may start another MCP server.
 #![allow(dead_code, reason = "the tests use more of the rig than the benchmarks do")]
 
+#[path = "../support/http.rs"]
+pub(crate) mod http;
 #[path = "../support/mcp.rs"]
 mod mcp;
 #[path = "../support/process.rs"]

@@ -1,5 +1,6 @@
 //! What every test stands on: a scratch state folder, an MCP client and a loopback site.
 
+pub(crate) mod http;
 mod mcp;
 pub(crate) mod process;
 mod rig;

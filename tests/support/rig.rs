@@ -65,6 +65,7 @@ impl Rig {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(self.dir()).stdin(Stdio::null());
         command.env("GLASSLEDGER_HOME", &self.home).env("GLASSLEDGER_CHROMIUM", &self.browser);
+        command.env_remove("GLASSLEDGER_PORT").env_remove("GLASSPANE_HTTP_TOKEN");
         command
     }
 
@@ -91,6 +92,12 @@ impl Rig {
     pub(crate) fn json(&self, arguments: &[&str]) -> (i32, Value) {
         let run = Run::of(self.command(arguments).arg("--json"));
         (run.status, serde_json::from_str(&run.stdout).unwrap_or_else(|error| panic!("{error}: {run:?}")))
+    }
+
+    /// The dashboard's address, which ends with a slash.
+    #[track_caller]
+    pub(crate) fn dashboard(&self, flags: &[&str]) -> String {
+        self.printed(&[&["dashboard"], flags].concat()).trim().to_owned()
     }
 
     /// A new MCP connection.

@@ -1,72 +1,83 @@
-//! Glassledger's HTTP door. It listens on 127.0.0.1 alone, and every route is behind a bearer token.
+//! Glassledger's HTTP door: the dashboard and the gateway. It listens on 127.0.0.1 alone, behind a token.
 
+mod access;
+mod app;
+mod assets;
+mod download;
+mod gateway;
 mod guard;
 mod offline;
+mod pages;
+mod query;
+mod stream;
 
 use std::io;
 use std::net::Ipv4Addr;
 
+use axum::extract::{Request, State};
 use axum::routing::get;
-use axum::{Json, Router, middleware};
-use glassledger_schemas::Command;
-use serde::{Deserialize, Serialize};
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
 use tokio::net::TcpListener;
 
+pub use self::access::{Access, Role, Settings};
+pub use self::app::App;
 pub use self::offline::html as offline_verifier;
-
-/// Where the door is and what opens it. Keeping this between runs keeps clients' settings valid.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Access {
-    pub port: u16,
-    pub token: String,
-}
 
 /// A bound port that is not yet served.
 pub struct Door {
     listener: TcpListener,
     access: Access,
+    own: Access,
 }
 
 impl Door {
-    /// Binds the remembered port, or else any free one. A new port gets a new token, because whoever took the old
-    /// port may have been sent the old token.
-    pub async fn bind(remembered: Option<Access>) -> io::Result<Self> {
-        if let Some(access) = remembered.filter(|access| access.port != 0 && access.token.len() >= 32)
-            && let Ok(listener) = TcpListener::bind((Ipv4Addr::LOCALHOST, access.port)).await
-        {
-            return Ok(Self { listener, access });
-        }
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let mut token = [0; 32];
-        getrandom::fill(&mut token).map_err(|error| io::Error::other(error.to_string()))?;
-        let access = Access { port: listener.local_addr()?.port(), token: hex::encode(token) };
-        Ok(Self { listener, access })
+    /// Binds the fixed port, or else the remembered one, or else any. A new port gets a new token, because whoever
+    /// took the old port may have been sent the old token.
+    pub async fn bind(remembered: Option<Access>, settings: Settings) -> io::Result<Self> {
+        let remembered = remembered.filter(|access| access.port != 0 && access::is_strong(&access.token));
+        let wanted = settings.port.or(remembered.as_ref().map(|access| access.port)).unwrap_or(0);
+        let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).await {
+            Err(_) if settings.port.is_none() => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
+            bound => bound,
+        }?;
+        let port = listener.local_addr()?.port();
+        let own = remembered.filter(|access| access.port == port).map_or_else(|| Access::random(port), Ok)?;
+        Ok(Self { listener, access: Access { port, token: settings.token.unwrap_or_else(|| own.token.clone()) }, own })
     }
 
     pub fn access(&self) -> &Access {
         &self.access
     }
 
-    /// Answers requests until the future is dropped.
-    pub async fn serve(self) -> io::Result<()> {
-        let routes = Router::new().route("/v1/hello", get(hello));
-        axum::serve(self.listener, routes.layer(middleware::from_fn_with_state(self.access, guard::admit))).await
+    /// What to pass to the next [`Door::bind`]. A token from the settings is not part of it.
+    pub fn to_remember(&self) -> &Access {
+        &self.own
+    }
+
+    /// Answers requests until the future is dropped. `further` routes stand behind the same guard.
+    pub async fn serve(self, app: App, further: Router) -> io::Result<()> {
+        let routes = pages::routes()
+            .route("/assets/{*name}", get(assets::asset))
+            .route("/stream", get(stream::stream))
+            .route("/bundle.jsonl", get(download::bundle))
+            .route("/events.csv", get(download::csv))
+            .route("/events.json", get(download::json))
+            .route("/images/{address}", get(download::image))
+            .route("/operations/{id}/{name}", get(download::operation))
+            .route("/verifier.html", get(download::verifier))
+            .merge(gateway::routes())
+            .with_state(app.clone())
+            .merge(further)
+            .layer(middleware::map_request_with_state(app, note_activity));
+        // The guard rewrites the path, so it must run before the routes are matched.
+        let guarded =
+            Router::new().fallback_service(routes).layer(middleware::from_fn_with_state(self.access, guard::admit));
+        axum::serve(self.listener.tap_io(|stream| drop(stream.set_nodelay(true))), guarded).await
     }
 }
 
-#[derive(Serialize)]
-struct Hello {
-    engine: &'static str,
-    version: &'static str,
-    pid: u32,
-    capabilities: Vec<&'static str>,
-}
-
-async fn hello() -> Json<Hello> {
-    Json(Hello {
-        engine: "glassledger",
-        version: env!("CARGO_PKG_VERSION"),
-        pid: std::process::id(),
-        capabilities: Command::catalogue().iter().map(|entry| entry.name).collect(),
-    })
+async fn note_activity(State(app): State<App>, request: Request) -> Request {
+    app.activity.notify_one();
+    request
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use glassledger_schemas::event::Wireframe;
 use glassledger_schemas::measure::{Effects, NetworkRequest, OpenWindow, PageError};
 use glassledger_schemas::pack::SourceLine;
 use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Paint};
@@ -66,9 +67,16 @@ struct Painted {
     by_others: Vec<Rect>,
     focus: Vec<Rect>,
     carets: Vec<Rect>,
+    sketch: Option<Sketch>,
     busy: bool,
     shifted: bool,
     animating: bool,
+}
+
+#[derive(Deserialize)]
+struct Sketch {
+    texts: Vec<Rect>,
+    controls: Vec<Rect>,
 }
 
 /// Where things stood at the baseline.
@@ -133,6 +141,9 @@ impl Page {
                 self.add_report(&mut activity, document, report).await;
             }
         }
+        let front = reports.iter().find(|(document, _)| document.frame == self.window());
+        activity.wireframe =
+            front.and_then(|(_, report)| Some(self.wireframe(report.paint.sketch.as_ref()?, activity.paint.target)));
         // A message from another frame is the action's if nothing else ran in any frame that could have sent it.
         let alone = |receiver: &Document| reports.iter().all(|(other, report)| other == receiver || !report.paint.busy);
         let all_heard = reports.len() == self.shared.documents().len();
@@ -248,6 +259,24 @@ impl Page {
         paint.focus.extend(placed(&own.focus));
         paint.carets.extend(placed(&own.carets));
         paint.shifted |= own.shifted;
+    }
+
+    /// `target` is in the pixels of a capture already.
+    fn wireframe(&self, sketch: &Sketch, target: Option<Rect>) -> Wireframe {
+        let (scale, area) = (self.shared.options.device_scale, self.image_area());
+        let edges = |rect: &Rect, scale: f64| {
+            [rect.left, rect.top, rect.right - rect.left, rect.bottom - rect.top]
+                .map(|length| (length * scale).round() as u32)
+        };
+        let [texts, controls] =
+            [&sketch.texts, &sketch.controls].map(|boxes| boxes.iter().map(|rect| edges(rect, scale)).collect());
+        Wireframe {
+            width: area.right as u32,
+            height: area.bottom as u32,
+            target: target.map(|rect| edges(&rect, 1.0)),
+            texts,
+            controls,
+        }
     }
 
     fn failed_request(&self, url: &str, reason: &str) -> NetworkRequest {

@@ -84,8 +84,11 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
     let mut blobs = Vec::new();
     let before_cited = store(session, Some(&before), hidden, &mut blobs);
     let hidden = secret_boxes(session).await;
-    let after = store(session, measured.after.as_ref(), hidden, &mut blobs);
+    let mut after = store(session, measured.after.as_ref(), hidden, &mut blobs);
     let Measurement { activity, changes, change_count, fault, .. } = measured.measurement;
+    let wireframe = activity.wireframe.filter(|_| after.image.is_none()).and_then(|it| serde_json::to_vec(&it).ok());
+    after.wireframe = wireframe.as_deref().map(blob_address);
+    blobs.extend(wireframe.map(Arc::from));
     let (effects, pending, change_count) = (activity.effects, activity.pending, change_count as u64);
     let result = ActResult { pack: pack.clone(), changes, change_count, effects, pending, before: before_cited, after };
     let ledger = context.record_verdict(What::Result(Box::new(result.clone())), blobs, &pack).await?;
@@ -164,6 +167,7 @@ fn store(
     event::Scene {
         tree: scene.map(|scene| session.cite(&scene.tree, blobs)),
         image: image.map(|image| blob_address(image.png())),
+        wireframe: None,
     }
 }
 

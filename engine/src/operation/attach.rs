@@ -52,6 +52,7 @@ async fn open(
     let login = asked.login.as_ref().map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?;
     turn.reserve()?;
     let secrets = Arc::new(Secrets::default());
+    context.conceal(&secrets);
     let project = watch::Sender::new(None);
     let options = Options {
         viewport,

@@ -19,6 +19,7 @@ use glassledger_chromium::Browsers;
 use glassledger_schemas::event::{Actor, Decision, What};
 use glassledger_schemas::pack::Pack;
 use glassledger_schemas::{Error, Event, LedgerRef};
+use glassledger_surface::secrets::Secrets;
 
 use crate::home::Home;
 use crate::record::{Entry, Journal};
@@ -33,11 +34,17 @@ pub(crate) struct Context {
     pub(crate) project: Option<String>,
     pub(crate) actor: Actor,
     pub(crate) dimension: Option<String>,
+    /// The daemon's own credentials that this command's address holds.
+    pub(crate) concealed: Vec<String>,
     /// The operation whose intent this command recorded, which a refusal must close.
     pub(crate) open_intent: Arc<OnceLock<String>>,
 }
 
 impl Context {
+    pub(crate) fn conceal(&self, secrets: &Secrets) {
+        self.concealed.iter().for_each(|credential| secrets.add(credential));
+    }
+
     fn entry(&self, what: What, blobs: Vec<Arc<[u8]>>) -> Entry {
         let (project, dimension) = (self.project.clone(), self.dimension.clone());
         let event = Event { project, dimension, ..Event::new(what, &self.session, self.actor.clone()) };

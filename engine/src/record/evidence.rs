@@ -3,7 +3,7 @@
 use glassledger_ledger::{self as ledger, Snapshot};
 use glassledger_schemas::event::{Intent, What};
 use glassledger_schemas::id::timestamp;
-use glassledger_schemas::measure::PageError;
+use glassledger_schemas::measure::{Change, PageError};
 use glassledger_schemas::pack::{
     ActSignal, Assertion, Attribution, CircuitBreaker, Class, Diagnosis, Level, Outcome, Pack, Report, Signals,
 };
@@ -43,6 +43,7 @@ pub(super) struct Operation {
     pub(super) pack: Pack,
     /// The event that ended it.
     pub(super) place: LedgerRef,
+    pub(super) changes: Vec<Change>,
     /// For an assertion, the action before it.
     after: Option<String>,
     late_errors: Vec<PageError>,
@@ -62,8 +63,12 @@ impl Operation {
         for step in steps {
             let Stored { event: Some(event), place, time_ms } = step? else { continue };
             let without_result = |refusal| intent.as_ref().map(|intent| unmeasured(intent, refusal, time_ms));
-            let (pack, after) = match event.what {
-                What::Result(result) => (Some(result.pack), None),
+            let (mut changes, what) = (Vec::new(), event.what);
+            let (pack, after) = match what {
+                What::Result(result) => {
+                    changes = result.changes;
+                    (Some(result.pack), None)
+                }
                 What::Assert { pack, after, .. } => (Some(*pack), after),
                 What::Indeterminate { .. } => (without_result(None), None),
                 What::Refusal { ref error, .. } => (without_result(Some(error)), None),
@@ -77,17 +82,17 @@ impl Operation {
                 }
                 _ => continue,
             };
-            ending = ending.or(pack.map(|pack| (pack, place, after)));
+            ending = ending.or(pack.map(|pack| (pack, place, changes, after)));
         }
         if ending.as_ref().is_some_and(|(pack, ..)| pack.operation_id != id) {
             return Err(Fault::Stale(format!("the index of {id} leads to another operation")));
         }
-        Ok(ending.map(|(pack, place, after)| Self { pack, place, after, late_errors }))
+        Ok(ending.map(|(pack, place, changes, after)| Self { pack, place, changes, after, late_errors }))
     }
 
     /// Explains the recorded verdict, and adds what has been raised since. The verdict itself never changes.
     pub(super) fn diagnose(self, log: &Snapshot, index: &Index) -> Result<Diagnosed, Fault> {
-        let Self { mut pack, place, after, mut late_errors } = self;
+        let Self { mut pack, place, after, mut late_errors, .. } = self;
         let action = after.map(|id| Self::find(log, index, &id)).transpose()?.flatten();
         let outcome = pack.outcome();
         let mut diagnosis = match (pack.diagnosis.take(), &pack.assertion) {

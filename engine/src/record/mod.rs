@@ -1,12 +1,15 @@
 //! The journal: the ledger, with the projections that follow it and the queries that they answer.
 
+pub mod archive;
 mod evidence;
 mod failure;
 mod filter;
 mod labels;
+mod log;
 pub mod offline;
 mod query;
 mod receipt;
+mod remark;
 mod report;
 mod shortlist;
 #[cfg(test)]
@@ -25,6 +28,7 @@ use serde::Serialize;
 use self::failure::Fault;
 pub use self::failure::ledger_error;
 pub use self::filter::{Filter, project_of};
+use self::log::Log;
 pub use self::query::{ledger_event, ledger_head, ledger_verified};
 pub use self::receipt::CarriedReceipt;
 pub use self::shortlist::Shortlist;
@@ -78,7 +82,7 @@ pub(crate) struct Journal(Arc<Inner>);
 
 struct Inner {
     home: Home,
-    ledger: Ledger,
+    ledger: Log,
     /// Absent once the journal is closed.
     views: Mutex<Option<Views>>,
     /// Held by whatever reads or rewrites the whole store. Taken before `views`.
@@ -95,7 +99,8 @@ impl Journal {
             other => OpenError::Failed(ledger_error(home, &other)),
         })?;
         let views = Mutex::new(Some(Views::new(home.path())));
-        let journal = Self(Arc::new(Inner { home: home.clone(), ledger, views, upkeep: Mutex::default() }));
+        let journal =
+            Self(Arc::new(Inner { home: home.clone(), ledger: Log::Own(ledger), views, upkeep: Mutex::default() }));
         let objection = journal.0.with_views(|views| views.objection(&journal.0.ledger.snapshot()?));
         if let Some(reason) = objection.map_err(OpenError::Failed)? {
             return Err(OpenError::Failed(contradicted(home, &reason)));
@@ -108,7 +113,8 @@ impl Journal {
     /// Appends `entries`, all or none, and returns the place of the first once they are durable and projected.
     pub(crate) async fn record(&self, entries: Vec<Entry>) -> Result<LedgerRef, Error> {
         let drafts = entries.into_iter().map(Entry::into_draft).collect::<Result<_, _>>()?;
-        let positions = self.0.ledger.append(drafts).await.map_err(|error| ledger_error(&self.0.home, &error))?;
+        let coded = |error| ledger_error(&self.0.home, &error);
+        let positions = self.0.ledger.writer().map_err(coded)?.append(drafts).await.map_err(coded)?;
         let first = positions.first().ok_or_else(|| Error::new(Code::Internal, "there was no event to record"))?;
         if self.blocking(|inner| inner.with_views(|views| views.catch_up(&inner.ledger))).await?.checkpoint_due {
             let inner = self.0.clone();
@@ -118,13 +124,23 @@ impl Journal {
     }
 
     pub(crate) fn size(&self) -> u64 {
-        self.0.ledger.size()
+        self.0.ledger.writer().map_or(0, Ledger::size)
     }
 
     /// Answers a command that only reads what was recorded.
     pub(crate) async fn answer(&self, command: Command, scope: &Scope) -> Result<Reply, Error> {
         let session = scope.session.clone();
         self.blocking(move |inner| query::answer(inner, &command, &session)).await
+    }
+
+    /// Records a note or a countersignature.
+    pub(crate) async fn remark(&self, command: Command, actor: Actor) -> Result<Reply, Error> {
+        let event = self.blocking(move |inner| match command {
+            Command::Note(note) => remark::note(inner, note, actor),
+            Command::Countersign(signed) => remark::countersign(inner, signed, actor),
+            _ => Err(Error::new(Code::Internal, "this command is no remark")),
+        });
+        Ok(Reply::Recorded { ledger: self.record(vec![Entry { event: event.await?, blobs: Vec::new() }]).await? })
     }
 
     pub(crate) async fn upkeep(&self, command: Upkeep, actor: Actor) -> Result<Reply, Error> {
@@ -143,7 +159,7 @@ impl Journal {
         if let Some(mut views) = views.take() {
             views.checkpoint();
         }
-        self.0.ledger.close();
+        self.0.ledger.writer().into_iter().for_each(Ledger::close);
     }
 
     async fn blocking<T: Send + 'static>(
@@ -178,6 +194,12 @@ impl Inner {
         self.with_views(|views| views.read(&self.ledger, query))
     }
 
+    fn append(&self, drafts: Vec<Draft>) -> Result<(), Error> {
+        let appended = self.ledger.writer().and_then(|ledger| ledger.append(drafts).wait());
+        appended.map_err(|error| ledger_error(&self.home, &error))?;
+        self.catch_up()
+    }
+
     fn catch_up(&self) -> Result<(), Error> {
         self.with_views(|views| views.catch_up(&self.ledger)).map(drop)
     }
@@ -202,8 +224,7 @@ impl Inner {
                 drafts.push(Entry { event, blobs: Vec::new() }.into_draft()?);
             }
         }
-        self.ledger.append(drafts).wait().map_err(|error| ledger_error(&self.home, &error))?;
-        self.catch_up()
+        self.append(drafts)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use glassledger_ledger::{self as ledger, Checks, Receipt, Snapshot};
 use glassledger_schemas::command::{self, LedgerOp};
-use glassledger_schemas::id::{is_operation_id, timestamp};
+use glassledger_schemas::id::{PRIVATE_SESSION, is_operation_id, timestamp};
 use glassledger_schemas::reply::{Evidence, LedgerEvent, LedgerEvents, LedgerHead, LedgerVerified};
 use glassledger_schemas::{Code, Command, Error, Reply, limits};
 
@@ -11,9 +11,6 @@ use super::failure::{Fault, ledger_error};
 use super::labels::{DECISION, Labels};
 use super::views::{EVERY_SESSION, Index, Term};
 use super::{Inner, receipt, report, upkeep};
-
-/// How the name of an MCP connection's private session starts.
-const PRIVATE_SESSION: &str = "mcp-";
 
 pub(super) fn answer(inner: &Inner, command: &Command, session: &str) -> Result<Reply, Error> {
     let absent = |code, id: Option<&str>| {

@@ -95,8 +95,11 @@ impl CarriedReceipt {
             return Some("the report's receipt holds no finished operation".to_owned());
         };
         let given = significant(&self.prose);
-        let is_html = given.first().is_some_and(|(_, line)| line.starts_with('<'));
-        let format = if is_html { ReportFormat::Html } else { ReportFormat::Markdown };
+        let format = match given.first().map_or("", |(_, line)| line) {
+            opening if opening.starts_with("<!") => ReportFormat::Page,
+            opening if opening.starts_with('<') => ReportFormat::Html,
+            _ => ReportFormat::Markdown,
+        };
         let rendered = report::one(&operation, format, Some(format!("{BEGIN}{END}"))).unwrap_or_default();
         let wanted = significant(&rendered);
         match given.iter().zip(&wanted).find(|((_, given), (_, wanted))| given != wanted) {

@@ -44,23 +44,52 @@ struct Sheet {
     receipt: Option<String>,
 }
 
+/// A whole HTML file around one report or several.
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    title: &'a str,
+    /// The outcome and its reason.
+    verdict: Option<(String, String)>,
+    changes: Vec<String>,
+    /// HTML.
+    body: String,
+}
+
 pub(super) fn one(operation: &Operation, format: ReportFormat, receipt: Option<String>) -> Result<String, Error> {
     let sheet = Sheet { receipt, ..Sheet::of(operation) };
     match format {
         ReportFormat::Markdown => Ok(sheet.markdown()),
-        ReportFormat::Html => match sheet.render() {
-            Ok(html) => Ok(html + "\n"),
-            Err(error) => Err(Error::new(Code::Internal, format!("the report could not be rendered: {error}"))),
-        },
+        ReportFormat::Html => rendered(&sheet),
+        ReportFormat::Page => {
+            let (pack, changes) = (&operation.pack, operation.changes.iter().map(ToString::to_string).collect());
+            let compared = pack.assertion.as_ref().map(|made| {
+                format!("{} of {}: expected {}, actual {}", made.property, made.selector, made.expected, made.actual)
+            });
+            let acted = pack.signals.act.as_ref().zip(pack.diagnosis.as_ref());
+            let reason = compared
+                .or(acted.map(|(act, found)| format!("{} {}: {}", act.action, act.selector, found.report.anomaly)));
+            let verdict = Some((pack.outcome().to_string(), reason.unwrap_or_default()));
+            rendered(&Page { title: &sheet.id, verdict, changes, body: rendered(&sheet)? })
+        }
     }
 }
 
+fn rendered(template: &impl Template) -> Result<String, Error> {
+    let html = template.render().map(|html| html + "\n");
+    html.map_err(|error| Error::new(Code::Internal, format!("the report could not be rendered: {error}")))
+}
+
 pub(super) fn recent(operations: &[Operation], format: ReportFormat) -> Result<String, Error> {
+    if format == ReportFormat::Page {
+        let body = recent(operations, ReportFormat::Html)?;
+        return rendered(&Page { title: "Recent reports", verdict: None, changes: Vec::new(), body });
+    }
     let reports = operations.iter().map(|operation| one(operation, format, None)).collect::<Result<Vec<_>, _>>()?;
     let title = format!("GlassPane recent reports ({})", reports.len());
     Ok(match format {
         ReportFormat::Markdown => format!("# {title}\n\n{}", reports.join("\n---\n\n")),
-        ReportFormat::Html => format!("<h1>{title}</h1>\n{}", reports.join("<hr>\n")),
+        _ => format!("<h1>{title}</h1>\n{}", reports.join("<hr>\n")),
     })
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use glassledger_schemas::command::Viewport;
+use glassledger_schemas::event::Wireframe;
 use glassledger_schemas::measure::{Effects, OpenDialog, PageError};
 use glassledger_schemas::pack::{SourceLine, StateDiff};
 use glassledger_schemas::reply::{Facts, ProbeRow};
@@ -243,6 +244,8 @@ pub struct Activity {
     pub entry: Option<Entry>,
     pub focus: FocusMove,
     pub paint: Paint,
+    /// Roughly what is in view now. No verdict rests on it.
+    pub wireframe: Option<Wireframe>,
     pub probe: Option<Probe>,
     /// Input arrived that the driver did not send.
     pub foreign_input: bool,

@@ -65,6 +65,23 @@ impl Image {
         Some(changed)
     }
 
+    /// `later`, in pale grey, with the pixels that differ from this image in shades of magenta.
+    pub fn difference(&self, later: &Self) -> Option<Self> {
+        let (changed, mut raster) = (self.compare(later)?, later.raster()?.clone());
+        for pixel in raster.rgb.chunks_exact_mut(3) {
+            pixel.fill(170 + pixel[0] / 9 + pixel[1] / 9 + pixel[2] / 9);
+        }
+        for Run { y, start, end } in changed.runs {
+            let at = |x: u32| (y as usize * raster.width + x as usize) * 3;
+            let span = at(start)..at(end);
+            raster.rgb[span].chunks_exact_mut(3).for_each(|pixel| {
+                let light = pixel[0] - 170;
+                pixel.copy_from_slice(&[150 + light, light, 130 + light]);
+            });
+        }
+        encode(&raster).map(Self::from_png)
+    }
+
     /// A copy with `hidden` painted over, and then reduced by `scale` (at most 1).
     pub fn redrawn(&self, hidden: &[Rect], scale: f64) -> Option<Self> {
         if hidden.is_empty() && scale >= 1.0 {

@@ -37,7 +37,7 @@ fn builder(mode: ConcurrencyMode, check_pages: bool) -> Builder {
     builder
 }
 
-fn open_writable(folder: &Folder) -> Result<Database> {
+pub(crate) fn open_writable(folder: &Folder) -> Result<Database> {
     #[cfg(test)]
     if let Some(backend) = tap::backend(&folder.store()) {
         return builder(ConcurrencyMode::SingleWriter, false).create_with_backend(backend).stored();

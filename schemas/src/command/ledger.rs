@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::units;
+
 /// Read the signed ledger that records every step: its head and key, its events, a check of the whole chain, or a
 /// receipt that proves one operation offline.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -86,4 +88,13 @@ pub struct Retention {
     /// For all of them together. The longest unused go first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_bytes: Option<u64>,
+}
+
+impl std::fmt::Display for Retention {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let age = self.max_age_ms.map(|age| format!("for {} after their last use", units::show_age(age)));
+        let size = self.max_bytes.map(|size| format!("up to {} in all", units::show_bytes(size)));
+        let limits = age.into_iter().chain(size).reduce(|age, size| format!("{age}, and {size}"));
+        write!(f, "trees, images and artifacts stay {}", limits.as_deref().unwrap_or("for ever"))
+    }
 }

@@ -1,6 +1,7 @@
 //! What a door may ask of the bus.
 
 mod ledger;
+mod remark;
 mod vault;
 mod wait;
 
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::ledger::{Erasable, Ledger, LedgerOp, Retention, Upkeep};
+pub use self::remark::{Countersign, Note};
 pub use self::vault::{BeginLogin, Stored, Vault};
 pub use self::wait::{Condition, ProbeStatus, Wait};
 use crate::catalogue::commands;
@@ -41,10 +43,12 @@ commands! {
     "wait" Wait(Wait) Reads,
     "probe_status" ProbeStatus(ProbeStatus) Reads,
     "ledger" Ledger(Ledger) Reads,
+    "note" Note(Note) Changes,
     ;
     "begin_login" BeginLogin(BeginLogin),
     "vault" Vault(Vault),
     "upkeep" Upkeep(Upkeep),
+    "countersign" Countersign(Countersign),
 }
 
 impl Command {
@@ -323,6 +327,7 @@ pub struct LastEvidence {
 pub struct ExportEvidence {
     /// From the reply of an action or assertion.
     pub operation_id: String,
+    /// html is a fragment; page is a whole HTML file.
     pub format: Option<ReportFormat>,
 }
 
@@ -341,6 +346,7 @@ pub enum ReportFormat {
     #[default]
     Markdown,
     Html,
+    Page,
 }
 
 /// Manage sessions. A session is one isolated page. Each connection has a private one; name one to share it or to

@@ -44,6 +44,10 @@ pub enum Reply {
     Retained(Retained),
     Rebuilt(Rebuilt),
     Projections(Projections),
+    /// To `note` and `countersign`.
+    Recorded {
+        ledger: LedgerRef,
+    },
 }
 
 impl Reply {

@@ -10,6 +10,7 @@ import { boundsOf, centre, grown, hasArea, inView, meet, surfaceOf, union, viewp
 import { isInline, labelsOf } from "./names.js";
 import { styleOf } from "./natives.js";
 import { runningAnimations } from "./scheduling.js";
+import { sketch } from "./sketch.js";
 import { recentlyStyled, touched } from "./touches.js";
 
 /** @typedef {import("./geometry.js").Box} Box */
@@ -144,6 +145,7 @@ export function paintReport(scrolledByOthers) {
     byOthers: withinViewport(others),
     focus: withinViewport(rings),
     carets: withinViewport(focusAt.baseline.element && takesText(focusAt.baseline.element) ? [boundsOf(focusAt.baseline.element)] : []),
+    sketch: window === top ? sketch() : null,
     busy: flow.ambientAt > touched.since,
     shifted: background && (shifts > 0 || (touched.removed & ~OURS) !== 0),
     animating: animations.some(({ kinds }) => kinds & OURS),

@@ -26,7 +26,8 @@ pub(super) fn run(inner: &Inner, command: &Upkeep, actor: &Actor) -> Result<Repl
     let _alone = alone(inner);
     match command {
         Upkeep::RotateKey { reason } => {
-            let rotation = inner.ledger.rotate_key(details(actor, reason.as_deref())?).wait();
+            let details = details(actor, reason.as_deref())?;
+            let rotation = inner.ledger.writer().and_then(|ledger| ledger.rotate_key(details).wait());
             let (position, key) = rotation.map_err(|error| ledger_error(&inner.home, &error))?;
             inner.catch_up()?;
             Ok(Reply::Rotated(Rotated { key: key.to_string(), ledger: place(position) }))
@@ -96,9 +97,9 @@ fn carry_out(
         Ok::<_, Fault>(Erasure::new(details))
     };
     let mut batches = artifacts.chunks(ARTIFACTS_PER_EVENT);
-    let erased = inner.ledger.erase(build(naming(batches.next().unwrap_or_default())?)).wait()?;
+    let erased = inner.ledger.writer()?.erase(build(naming(batches.next().unwrap_or_default())?)).wait()?;
     for batch in batches {
-        inner.ledger.erase(naming(batch)?.in_place(true)).wait()?;
+        inner.ledger.writer()?.erase(naming(batch)?.in_place(true)).wait()?;
     }
     artifacts.iter().try_for_each(Artifact::delete)?;
     Ok(erased.records.first().copied().map(place))

@@ -10,7 +10,7 @@ use glassledger_schemas::reply::Retained;
 use glassledger_schemas::{Error, Event, LedgerRef};
 
 use super::files::Artifact;
-use crate::record::failure::{Fault, ledger_error};
+use crate::record::failure::Fault;
 use crate::record::labels::RETENTION;
 use crate::record::views::Term;
 use crate::record::{Entry, Inner, evidence};
@@ -46,9 +46,7 @@ pub(super) fn retain(
     }
     if policy != standing {
         let event = Event::new(What::Retention(policy), "", actor.clone());
-        let recorded = inner.ledger.append(vec![Entry { event, blobs: Vec::new() }.into_draft()?]).wait();
-        recorded.map_err(|error| ledger_error(&inner.home, &error))?;
-        inner.catch_up()?;
+        inner.append(vec![Entry { event, blobs: Vec::new() }.into_draft()?])?;
     }
     Ok(Retained { ledger: remove(inner, due, actor, false)?, ..retained })
 }

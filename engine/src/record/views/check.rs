@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::decisions::{self, Written};
 use super::index::{Cursor, Index, OpenIntents, POSTINGS, VERSION};
+use super::tally::Tally;
 use super::witness::{self, Witness};
 use crate::record::failure::Fault;
 use crate::record::labels::{DECISION, Labels};
@@ -74,12 +75,15 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
     let (hasher, mut sum) = (RandomState::new(), 0_u64);
     let (mut open_intents, mut written, mut at_cursor) =
         (OpenIntents::default(), Written::default(), Written::default());
-    let (mut lacking, mut erased_since) = (0, false);
+    let (mut tally, mut lacking, mut erased_since) = (Tally::default(), 0, false);
     // The comparison counts only for a log that verifies, so its bodies need not be hashed again.
     for event in log.stored_events() {
         let event = event?;
-        let Some(labels) = Labels::of(&event) else { continue };
-        let (seq, is_projected) = (event.seq(), event.seq() < cursor.size);
+        let (labels, seq, is_projected) = (Labels::of(&event), event.seq(), event.seq() < cursor.size);
+        if is_projected {
+            tally.add(&event, labels.as_ref());
+        }
+        let Some(labels) = labels else { continue };
         if is_projected {
             let keys = open_intents.advance(seq, &labels);
             sum = keys.iter().fold(sum, |sum, key| sum.wrapping_add(hasher.hash_one((key.as_str(), seq))));
@@ -111,7 +115,10 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
         for row in index.0.open_table(POSTINGS)?.iter()? {
             sum = sum.wrapping_sub(hasher.hash_one(row?.0.value()));
         }
-        if sum != 0 || cursor != (Cursor { open_intents, decisions: at_cursor, ..cursor.clone() }) {
+        if sum != 0
+            || !tally.is_all_of(index)?
+            || cursor != (Cursor { open_intents, decisions: at_cursor, ..cursor.clone() })
+        {
             return Ok(differs("the index in views.redb is not what the ledger gives"));
         }
     }

@@ -1,8 +1,10 @@
 //! What the index holds. Each event is listed under a few terms, which follow from it and the events before it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use glassledger_ledger::Snapshot;
+use glassledger_schemas::pack::Outcome;
 use redb::{ReadTransaction, ReadableTable, TableDefinition, TableError};
 use serde::{Deserialize, Serialize};
 
@@ -11,12 +13,15 @@ use crate::record::failure::Fault;
 use crate::record::labels::{DECISION, INTENT, Labels};
 
 /// Raise it when the tables change meaning, and every older file is rebuilt.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// One row: a [`Cursor`] as JSON.
 pub(super) const CURSOR: TableDefinition<(), &str> = TableDefinition::new("cursor");
 /// A term, and the seq of an event that it lists.
 pub(super) const POSTINGS: TableDefinition<(&str, u64), ()> = TableDefinition::new("postings");
+
+/// Far more than Glassledger writes. Someone else's bundle could have a kind for each event.
+const MOST_KINDS: usize = 200;
 
 /// The trail of all sessions together. No session has an empty name.
 pub(in crate::record) const EVERY_SESSION: &str = "";
@@ -25,6 +30,10 @@ pub(in crate::record) const EVERY_SESSION: &str = "";
 #[derive(Clone, Copy)]
 pub(in crate::record) enum Term<'a> {
     Kind(&'a str),
+    Session(&'a str),
+    Project(&'a str),
+    /// The decisions with this outcome.
+    Outcome(Outcome),
     /// Those that name this operation.
     Operation(&'a str),
     /// Those that end an operation of this session.
@@ -34,10 +43,14 @@ pub(in crate::record) enum Term<'a> {
 impl Term<'_> {
     pub(super) fn key(self) -> String {
         match self {
-            Self::Kind(kind) => format!("k{kind}"),
-            Self::Operation(id) => format!("o{id}"),
-            Self::Ending(session) => format!("e{session}"),
+            Self::Kind(kind) => ["k", kind],
+            Self::Session(session) => ["s", session],
+            Self::Project(project) => ["p", project],
+            Self::Outcome(outcome) => ["v", ["0", "1", "2", "3"][outcome as usize]],
+            Self::Operation(id) => ["o", id],
+            Self::Ending(session) => ["e", session],
         }
+        .concat()
     }
 }
 
@@ -74,7 +87,10 @@ pub(super) struct OpenIntents(BTreeMap<String, u64>);
 impl OpenIntents {
     /// Takes the next event, and returns the keys of the terms that list it.
     pub(super) fn advance(&mut self, seq: u64, labels: &Labels<'_>) -> Vec<String> {
-        let mut keys = vec![Term::Kind(&labels.kind).key()];
+        let mut keys = Vec::with_capacity(6);
+        keys.extend([Term::Kind(&labels.kind).key(), Term::Session(&labels.session).key()]);
+        keys.extend(labels.project.as_deref().map(|project| Term::Project(project).key()));
+        keys.extend((labels.kind == DECISION).then(|| labels.outcome()).flatten().map(|it| Term::Outcome(it).key()));
         let Some(operation) = labels.operation() else { return keys };
         keys.push(Term::Operation(&operation).key());
         let ends = match labels.kind.as_str() {
@@ -102,9 +118,32 @@ impl Index {
         &self,
         term: Term<'_>,
     ) -> Result<impl DoubleEndedIterator<Item = Result<u64, Fault>> + use<>, Fault> {
+        self.seqs_within(term, 0..u64::MAX)
+    }
+
+    pub(in crate::record) fn seqs_within(
+        &self,
+        term: Term<'_>,
+        within: Range<u64>,
+    ) -> Result<impl DoubleEndedIterator<Item = Result<u64, Fault>> + use<>, Fault> {
         let key = term.key();
-        let rows = self.0.open_table(POSTINGS)?.range_owned((key.as_str(), 0)..=(key.as_str(), u64::MAX))?;
+        let rows =
+            self.0.open_table(POSTINGS)?.range_owned((key.as_str(), within.start)..(key.as_str(), within.end))?;
         Ok(rows.map(|row| Ok(row?.0.value().1)))
+    }
+
+    /// Every kind that lists an event, with one look-up for each.
+    pub(in crate::record) fn kinds(&self) -> Result<Vec<String>, Fault> {
+        let (table, prefix, mut kinds) = (self.0.open_table(POSTINGS)?, Term::Kind("").key(), Vec::<String>::new());
+        while kinds.len() < MOST_KINDS {
+            let last = Term::Kind(kinds.last().map_or("", String::as_str)).key();
+            let next = table.range((last.as_str(), u64::MAX)..)?.next().transpose()?;
+            let Some(kind) = next.and_then(|(row, _)| Some(row.value().0.strip_prefix(&prefix)?.to_owned())) else {
+                break;
+            };
+            kinds.push(kind);
+        }
+        Ok(kinds)
     }
 
     /// The seqs of an operation's events, in order.

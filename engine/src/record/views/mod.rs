@@ -7,6 +7,7 @@ mod check;
 mod decisions;
 mod index;
 mod peek;
+pub(super) mod tally;
 pub(super) mod witness;
 
 use std::fs::{self, OpenOptions};
@@ -14,7 +15,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use glassledger_ledger::{Ledger, Snapshot, contain_panics};
+use glassledger_ledger::{Snapshot, contain_panics};
 use glassledger_schemas::id::now;
 use redb::{Database, Durability, ReadableDatabase, ReadableTable};
 
@@ -23,9 +24,11 @@ use self::decisions::DecisionLog;
 use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
 pub(super) use self::index::{EVERY_SESSION, Index, Term};
 pub(super) use self::peek::shortlist;
+use self::tally::Tally;
 use self::witness::Witness;
 use super::failure::Fault;
 use super::labels::{DECISION, Labels};
+use super::log::Log;
 
 const FILE: &str = "views.redb";
 /// Every file that is projected from the ledger.
@@ -62,7 +65,7 @@ impl Views {
     }
 
     /// Brings the indexes and the decision log up to the end of the ledger.
-    pub(super) fn catch_up(&mut self, ledger: &Ledger) -> Result<Progress, Fault> {
+    pub(super) fn catch_up(&mut self, ledger: &Log) -> Result<Progress, Fault> {
         self.read(ledger, |_, _| Ok(()))?;
         Ok(Progress { checkpoint_due: self.since_checkpoint >= CHECKPOINT_EVENTS })
     }
@@ -70,24 +73,38 @@ impl Views {
     /// Catches up and runs `query`. After a fault it opens the file again, and then, if that is stale, rebuilds it.
     pub(super) fn read<T>(
         &mut self,
-        ledger: &Ledger,
+        ledger: &Log,
         query: impl Fn(&Snapshot, &Index) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
+        self.read_at(&ledger.snapshot()?, query)
+    }
+
+    /// Catches up, and returns the log and its index at the same size, for reading at leisure.
+    pub(super) fn lend(&mut self, ledger: &Log) -> Result<(Snapshot, Index), Fault> {
         let log = ledger.snapshot()?;
-        let mut outcome = self.attempt(&log, &query);
+        self.read_at(&log, |_, _| Ok(()))?;
+        Ok((log, Index(self.database.as_ref().ok_or_else(malformed)?.begin_read()?)))
+    }
+
+    fn read_at<T>(
+        &mut self,
+        log: &Snapshot,
+        query: impl Fn(&Snapshot, &Index) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let mut outcome = self.attempt(log, &query);
         if matches!(outcome, Err(Fault::Io(_) | Fault::Stale(_))) {
             self.shut();
-            outcome = self.attempt(&log, &query);
+            outcome = self.attempt(log, &query);
         }
         if matches!(outcome, Err(Fault::Stale(_))) {
             self.discard()?;
-            outcome = self.attempt(&log, &query);
+            outcome = self.attempt(log, &query);
         }
         outcome
     }
 
     /// Writes every projection again from the first event. Returns how many events and decisions there are.
-    pub(super) fn rebuild(&mut self, ledger: &Ledger) -> Result<(u64, u64), Fault> {
+    pub(super) fn rebuild(&mut self, ledger: &Log) -> Result<(u64, u64), Fault> {
         self.discard()?;
         let cursor = self.read(ledger, |_, index| index.cursor())?.unwrap_or_default();
         self.checkpoint();
@@ -172,10 +189,12 @@ fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Resu
     };
     let mut new = Cursor { version: VERSION, size: log.size(), last_id: id_before(log, log.size())?, ..old.clone() };
     {
-        let mut postings = transaction.open_table(POSTINGS)?;
+        let (mut postings, mut tally) = (transaction.open_table(POSTINGS)?, Tally::default());
         for event in log.events(old.size..) {
             let event = event?;
-            let Some(labels) = Labels::of(&event) else { continue };
+            let labels = Labels::of(&event);
+            tally.add(&event, labels.as_ref());
+            let Some(labels) = labels else { continue };
             if old.size > 0 && labels.erases_bodies() {
                 return Err(Fault::Stale("they list events that have since been erased".into()));
             }
@@ -183,6 +202,7 @@ fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Resu
                 postings.insert((key.as_str(), event.seq()), ())?;
             }
         }
+        tally.save(&transaction)?;
         let resumed = decisions.resume(&old.decisions)?;
         if resumed != old.decisions {
             eprintln!("{}: decisions.jsonl was changed by something else, and is written again from the ledger", now());

@@ -1,38 +1,39 @@
 //! Times, ages and sizes as people write them.
 
-use glassledger_schemas::id::now_ms;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+
+use crate::id::now_ms;
 
 const AGES: [(&str, u64); 5] = [("w", 604_800_000), ("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000)];
 const SIZES: [(&str, u64); 5] =
     [("TB", 1_000_000_000_000), ("GB", 1_000_000_000), ("MB", 1_000_000), ("kB", 1000), ("B", 1)];
 const BINARY_SIZES: [(&str, u64); 4] = [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
 
-pub(super) fn age_ms(text: &str) -> Result<u64, &'static str> {
+pub fn age_ms(text: &str) -> Result<u64, &'static str> {
     quantity(text, &AGES, str::eq).ok_or("expected a number and s, m, h, d or w, such as 30d")
 }
 
-pub(super) fn bytes(text: &str) -> Result<u64, &'static str> {
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
     let units = [&SIZES[..], &BINARY_SIZES].concat();
     quantity(text, &units, str::eq_ignore_ascii_case).ok_or("expected a number and B, kB, MB, GB or TB, such as 500MB")
 }
 
-pub(super) fn time_ms(text: &str) -> Result<i64, &'static str> {
+pub fn time_ms(text: &str) -> Result<i64, &'static str> {
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     let stated = text.parse::<Timestamp>().ok().or_else(in_utc).map(Timestamp::as_millisecond);
     (stated.or_else(|| Some(now_ms().saturating_sub_unsigned(age_ms(text).ok()?))))
         .ok_or("expected a date such as 2026-03-01, a time such as 2026-03-01T09:30:00Z, or an age such as 2h")
 }
 
-pub(super) fn show_age(ms: u64) -> String {
+pub fn show_age(ms: u64) -> String {
     let (unit, length) =
         AGES.into_iter().find(|(_, length)| ms >= *length && ms.is_multiple_of(*length)).unwrap_or(AGES[4]);
     format!("{}{unit}", ms as f64 / length as f64)
 }
 
-pub(super) fn show_bytes(bytes: u64) -> String {
+pub fn show_bytes(bytes: u64) -> String {
     let (unit, size) = SIZES.into_iter().find(|(_, size)| bytes >= *size).unwrap_or(SIZES[4]);
     format!("{} {unit}", (bytes as f64 / size as f64 * 10.0).round() / 10.0)
 }

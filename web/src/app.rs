@@ -1,0 +1,54 @@
+//! What every route works with.
+
+use std::sync::Arc;
+
+use glassledger_engine::Engine;
+use glassledger_engine::archive::Archive;
+use glassledger_schemas::event::Actor;
+use glassledger_schemas::{Code, Command, Error, Reply, Request};
+use tokio::sync::Notify;
+
+/// What a door serves: a daemon's ledger and bus, or a ledger from a file.
+#[derive(Clone)]
+pub struct App {
+    pub(crate) archive: Archive,
+    pub(crate) engine: Option<Engine>,
+    user: String,
+    /// Told of every request, and now and then while a page is watching.
+    pub(crate) activity: Arc<Notify>,
+}
+
+impl App {
+    /// `user` is the operating system's user, for the ledger.
+    pub fn live(engine: Engine, user: String, activity: Arc<Notify>) -> Self {
+        Self { archive: engine.archive(), engine: Some(engine), user, activity }
+    }
+
+    pub fn viewer(archive: Archive, activity: Arc<Notify>) -> Self {
+        Self { archive, engine: None, user: String::new(), activity }
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Archive) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let archive = self.archive.clone();
+        let done = tokio::task::spawn_blocking(move || query(&archive)).await;
+        done.map_err(|error| Error::new(Code::Internal, format!("the read was cut short: {error}")))?
+    }
+
+    pub(crate) async fn execute(
+        &self,
+        door: &str,
+        client: &str,
+        session: String,
+        command: Command,
+    ) -> Result<Reply, Error> {
+        let engine = self
+            .engine
+            .as_ref()
+            .ok_or_else(|| Error::new(Code::BadRequest, "a ledger from a file can only be read"))?;
+        let actor = Actor { door: door.to_owned(), client: client.to_owned(), user: self.user.clone() };
+        engine.execute(Request { actor, session, command }).await
+    }
+}

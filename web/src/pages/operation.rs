@@ -1,0 +1,73 @@
+//! One operation: its verdict, and everything that was measured.
+
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::response::Response;
+use glassledger_engine::archive::Dossier;
+use glassledger_schemas::measure::Effects;
+use glassledger_schemas::pack::{Class, Outcome, PixelDiff};
+
+use super::{Frame, Rows, sentence, when};
+use crate::app::App;
+
+#[derive(Template)]
+#[template(path = "operation.html")]
+struct Operation {
+    frame: Frame,
+    id: String,
+    it: Dossier,
+}
+
+pub(super) async fn page(frame: Frame, State(app): State<App>, Path(id): Path<String>) -> Response {
+    let own = frame.clone();
+    frame.show(app.read(move |archive| Ok(Operation { frame: own, it: archive.dossier(&id)?, id })).await)
+}
+
+impl Operation {
+    /// What the verdict means, for someone who has read no manual.
+    fn meaning(&self) -> &'static str {
+        let Some(diagnosed) = &self.it.diagnosed else { return "" };
+        match (diagnosed.evidence_pack.assertion.is_some(), diagnosed.outcome, diagnosed.class) {
+            (_, Outcome::Inconclusive, _) => "The measurements do not tell whether this worked. That is not a pass.",
+            (_, Outcome::Blocked, _) => "Measuring broke off, so nothing is known.",
+            (true, Outcome::Pass, _) => "The page was in the expected state.",
+            (true, ..) => "The page was not in the expected state.",
+            (_, Outcome::Pass, _) => "The action had an effect. Whether it was the right one takes an assertion.",
+            (.., Class::T1) => "The page crashed.",
+            (.., Class::T2) => "The page stopped answering.",
+            (.., Class::T3) => "Nothing happened, and no handler ran.",
+            (.., Class::T5 | Class::T7) => "The app's state and its view disagree.",
+            (.., Class::T6) => "The page changed, but nothing was drawn.",
+            (.., Class::T8) => "The handler ran late.",
+            (.., Class::T9) => "Repeating this action uses more and more resources.",
+            _ => "The app's code ran, and failed or changed nothing.",
+        }
+    }
+
+    fn pixels(&self) -> Option<PixelDiff> {
+        self.it.result.as_ref()?.pack.signals.pixel_diff
+    }
+
+    /// The effects that have no section of their own.
+    fn other_effects(effects: &Effects) -> Vec<(&'static str, String)> {
+        let listed = |label, items: &[String]| items.iter().map(move |item| (label, item.clone())).collect::<Vec<_>>();
+        (effects.url.iter().map(|url| ("Went to", url.clone())))
+            .chain(effects.dialog.iter().map(|dialog| ("Dialog", format!("{}: {}", dialog.kind, dialog.message))))
+            .chain(effects.windows.iter().map(|window| ("Opened", window.url.clone())))
+            .chain(effects.file_chooser.then(|| ("Opened", "a file chooser".to_owned())))
+            .chain(
+                [
+                    listed("Downloaded", &effects.downloads),
+                    listed("Wrote", &effects.writes),
+                    listed("Scrolled", &effects.scrolled),
+                ]
+                .concat(),
+            )
+            .collect()
+    }
+}
+
+/// A share of the view, never rounded to nothing.
+fn percentage(ratio: &f64) -> String {
+    if *ratio > 0.0 && *ratio < 0.0001 { "under 0.01%".into() } else { format!("{:.2}%", ratio * 100.0) }
+}
