@@ -1,7 +1,7 @@
 //! The verdict corpus: one page and one action per case, with the verdict that it must get.
 //!
 //! `CORPUS_CASE=text` runs only the cases whose names contain the text. `CORPUS_UNDER_LOAD=1` also accepts
-//! `inconclusive`, and a refusal because the page does not answer, which is what a starved machine may cost.
+//! `inconclusive`, and a refusal that is late or because the page does not answer, which is what a starved machine may cost.
 
 mod background;
 mod controls;
@@ -163,7 +163,9 @@ impl Case {
             || format!("{} {}", reply.json()["outcome"], reply.json()["class"]).replace('"', ""),
             str::to_owned,
         );
-        if (got.starts_with("inconclusive") || got == "GP_E_AX_UNAVAILABLE")
+        // Without frames to watch, a moving target is not caught until the press that would miss it.
+        let is_late = self.want == "GP_E_ACT_FAILED" && reply.text.contains("the press was stopped");
+        if (got.starts_with("inconclusive") || got == "GP_E_AX_UNAVAILABLE" || is_late)
             && std::env::var_os("CORPUS_UNDER_LOAD").is_some()
         {
             if !self.want.contains("inconclusive") {

@@ -149,7 +149,13 @@ impl Shared {
                 frame.url = given["unreachableUrl"]
                     .as_str()
                     .map_or_else(|| [text(given, "url"), text(given, "urlFragment")].concat(), str::to_owned);
-                (frame.leaving, frame.unreachable) = (None, given["unreachableUrl"].is_string());
+                (frame.leaving, frame.departing, frame.unreachable) =
+                    (None, false, given["unreachableUrl"].is_string());
+            }
+            "Page.frameStartedNavigating" => {
+                state.tells_departures = true;
+                let Some(frame) = state.frames.get_mut(id) else { return };
+                frame.departing = !matches!(text(params, "navigationType"), "sameDocument" | "historySameDocument");
             }
             "Page.navigatedWithinDocument" | "Page.frameStartedLoading" | "Page.frameStoppedLoading" => {
                 let Some(frame) = state.frames.get_mut(id) else { return };

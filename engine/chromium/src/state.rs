@@ -22,7 +22,7 @@ use crate::watch::Watch;
 
 /// How long the agent may work on one answer, once the page has shown that it is not hung.
 const LONG_ANSWER: Duration = Duration::from_secs(25);
-/// A navigation within the document ends sooner than this, and a call that was already on its way is answered.
+/// A navigation within the document usually ends sooner than this, and a call that was already on its way is answered.
 const LEAVING: Duration = Duration::from_millis(150);
 
 pub(crate) struct Shared {
@@ -50,6 +50,8 @@ pub(crate) struct State {
     pub(crate) aftermath: Aftermath,
     /// Network events so far. Any of them may have changed the pixels.
     pub(crate) traffic: u64,
+    /// The browser is new enough to say where a navigation leads.
+    pub(crate) tells_departures: bool,
 }
 
 #[derive(Default)]
@@ -66,6 +68,8 @@ pub(crate) struct Frame {
     pub(crate) document: Option<Document>,
     /// When a navigation began that has not committed. The browser holds back calls to the frame until it does.
     pub(crate) leaving: Option<Instant>,
+    /// That navigation leads to another document.
+    pub(crate) departing: bool,
     pub(crate) crashed: bool,
     /// It shows the browser's own error page.
     pub(crate) unreachable: bool,
@@ -138,7 +142,7 @@ impl State {
         let is_root = |frame: &Frame| {
             frame.parent.as_ref().and_then(|id| self.frames.get(id)).is_none_or(|up| up.session != session)
         };
-        self.frames.values().any(|frame| {
+        self.frames.values().filter(|frame| frame.departing || !self.tells_departures).any(|frame| {
             frame.leaving.is_some_and(|since| since.elapsed() > LEAVING) && frame.session == session && is_root(frame)
         })
     }
