@@ -147,7 +147,12 @@ fn file(path: &Path, checks: Checks) -> Result<Verdict, ledger::Error> {
     if is_receipt || !String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().starts_with('{') {
         input.by_ref().take(REPORT_BYTES).read_to_end(&mut start)?;
         if let Some(verdict) = document(&start, is_receipt, &checks) {
-            return Ok(verdict);
+            let is_whole = (start.len() as u64) < REPORT_BYTES;
+            return Ok(if is_whole {
+                verdict
+            } else {
+                verdict.failed("the file is longer than any receipt or report".into())
+            });
         }
     }
     let input = start.as_slice().chain(input);
