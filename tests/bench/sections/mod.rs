@@ -6,6 +6,7 @@ mod cold;
 mod growth;
 mod large;
 mod memory;
+mod pages;
 mod scale;
 mod small;
 mod upkeep;
@@ -32,6 +33,7 @@ pub(crate) const SECTIONS: &[(&str, Measure)] = &[
     ("verify", verify::measure),
     ("browser", browser::measure),
     ("growth", growth::measure),
+    ("pages", pages::measure),
     // Last, because it rewrites the ledger that the others share.
     ("upkeep", upkeep::measure),
 ];
