@@ -79,5 +79,6 @@ fn a_killed_writer_loses_nothing_that_it_acknowledged() {
             }
         }
     }
-    assert!(Ledger::open(folder.path()).unwrap().size() > 60);
+    // Reaching each of the five steps once takes nine events, however soon the kills come.
+    assert!(Ledger::open(folder.path()).unwrap().size() > 6 * 9);
 }
