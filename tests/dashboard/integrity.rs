@@ -85,6 +85,7 @@ fn the_pin_follows_rotation_and_erasure_and_a_rollback_or_replacement_raises_the
     rig.printed(&["log", "verify"]);
     rig.printed(&["daemon", "start"]);
     browser.go(&page).sees("rolled back").go(&page.replace("integrity", "")).sees("rolled back");
+    browser.go(&page.replace("integrity", "timeline")).sees("rolled back");
 
     rig.stop();
     files.iter().for_each(|name| fs::remove_file(rig.home.join(name)).unwrap());

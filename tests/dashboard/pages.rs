@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Browser, press, recorded};
 use crate::support::http::get;
-use crate::support::{Rig, SETTINGS};
+use crate::support::{Rig, SETTINGS, wait_until};
 
 #[test]
 fn the_overview_counts_and_lists_operations_as_they_happen() {
@@ -18,6 +18,20 @@ fn the_overview_counts_and_lists_operations_as_they_happen() {
     browser.sees(&press(&rig, "Add one")).sees("Your browser verified 11 events");
     assert_eq!(browser.count(".operations .badge.pass"), 2);
     assert!(get(&rig.dashboard(&[])).text().contains("<b>2</b><span class=\"key pass\">"));
+}
+
+#[test]
+fn the_overview_hides_neither_a_late_error_nor_an_erased_operation() {
+    let (rig, [erased, _]) = recorded();
+    let page =
+        "<button onclick=\"this.textContent += 1; setTimeout(() => { throw Error('too late') }, 900)\">Go</button>";
+    rig.printed(&["attach", &rig.site.add(page)]);
+    press(&rig, "Go");
+    rig.printed(&["log", "erase", "--operation", &erased, "--yes"]);
+    let link = rig.dashboard(&[]);
+    wait_until("the late error shows", || get(&link).text().contains("too late"));
+    let overview = get(&link).text();
+    assert!(overview.contains("Evidence removed") && overview.matches("<code>op_").count() == 3, "{overview}");
 }
 
 #[test]
@@ -72,7 +86,7 @@ fn an_operation_shows_its_diff_and_images_or_a_wireframe_and_downloads_what_veri
 #[test]
 fn page_text_stays_text_and_every_page_fits_a_phone() {
     let rig = Rig::new();
-    let text = format!("<b id=leak>\"><img id=leak>{}", "W".repeat(120));
+    let text = format!("<b id=leak>\"><img id=leak>\u{202e}{}", "W".repeat(120));
     let escaped = text.replace('<', "&lt;");
     rig.printed(&[
         "attach",
@@ -91,6 +105,7 @@ fn page_text_stays_text_and_every_page_fits_a_phone() {
             browser.sees("<b id=leak>");
         }
         assert_eq!(browser.count("#leak"), 0, "{path}");
+        assert!(!get(&format!("{link}{path}")).text().contains('\u{202e}'), "{path}");
         let scrolled = browser.client.call("gp_act", json!({"action": "scroll", "by": 0, "across": 200})).json();
         assert_eq!(scrolled["effects"].get("scrolled"), None, "{path}");
     }

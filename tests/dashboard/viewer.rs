@@ -91,7 +91,7 @@ fn a_tampered_or_partial_file_says_so_and_anything_else_is_refused() {
     let page = viewer.page("");
     assert!(page.contains("This file does not verify") && page.contains(&passed) && !page.contains(&failed));
     let mut browser = Browser::at(&format!("{}integrity", viewer.link));
-    browser.sees("Broken at event 5");
+    browser.sees("Broken at event 5").press("link", "Go to event 5").sees("The file breaks here");
 
     let viewer = Viewer::of(&rig, rig.save("partial", &rig.printed(&["log", "export", "-", "--operation", &passed])));
     browser.go(&viewer.link).sees("The exporter withheld 4 events");

@@ -47,7 +47,7 @@ fn it_checks_bundles_receipts_and_reports_from_a_file() {
     choose(&mut client, "report", &report());
     expect(&mut client, &["Receipt consistent, but text not compared"]);
     choose(&mut client, "partial", &Forge::new().notes(2).blank(2, true).bundle(&[]));
-    expect(&mut client, &["a partial bundle was not allowed"]);
+    expect(&mut client, &["Not checked: a partial bundle"]);
     press(&mut client, "partial");
     press(&mut client, "check");
     expect(&mut client, &["Consistent, but partial"]);

@@ -1,7 +1,7 @@
 // One verification of the served ledger in a worker, and the card that tells its result.
 
 import { base, byId, counted, element, isForeign } from "./dom.js";
-import { recall } from "./memory.js";
+import { keepAlarm, recall } from "./memory.js";
 
 /**
  * @typedef {object} Verdict
@@ -11,6 +11,7 @@ import { recall } from "./memory.js";
  * @property {number | null} firstBadSeq
  * @property {string | null} reason
  * @property {"content" | "pin" | "since" | null} fault
+ * @property {string | null} key
  * @property {string | null} currentKey
  * @property {string | null} head
  * @property {number[]} rotations
@@ -64,19 +65,28 @@ export function tellUnable(error) {
   tell("inconclusive", "Could not verify", `Nothing is known either way: ${error.message}.`);
 }
 
-/** @param {Verdict} verdict @param {Demands} demanded */
-export function tellVerdict({ ok, size, firstBadSeq, reason, fault, withheld }, { key, since }) {
+/** @param {Verdict} verdict @param {Demands} demanded @returns {[title: string, ...detail: (Node | string)[]]} */
+function failure({ key: own, firstBadSeq, reason, fault }, { key }) {
   const cause = element("bdi", {}, `${reason}.`);
-  if (fault === "pin") return tell("fail", "Alarm: this ledger was replaced", "It is not signed by the pinned key: ", cause);
-  if (fault === "since") return tell("fail", "Alarm: this ledger was rolled back or rewritten", "It does not extend a head that was seen before: ", cause);
-  if (!ok && firstBadSeq === null) return tell("fail", "Broken: this ledger does not verify", "Your browser found that ", cause);
-  if (!ok) {
-    const link = element("a", { href: `${base}/events/${firstBadSeq}` }, `See what the server shows as event ${firstBadSeq}`);
-    return tell("fail", `Broken at event ${firstBadSeq}`, "Rely on nothing from there on. Your browser found: ", cause, " ", link);
-  }
+  const next = " Keep what this browser remembers, and ask the owner what happened.";
+  const isSameLog = own?.split("+")[0] === key?.split("+")[0];
+  if (fault === "pin" && !isSameLog) return ["Alarm: this ledger was replaced", "It is another ledger than the one whose key is pinned.", next];
+  if (fault === "pin") return ["Alarm: this ledger was rolled back or forged", "It has the same name, but the pinned key never signs in it.", next];
+  if (fault === "since") return ["Alarm: this ledger was rolled back or rewritten", "It no longer holds what was seen before: ", cause, next];
+  if (firstBadSeq === null) return ["Broken: this ledger does not verify", "Your browser found that ", cause];
+  const link = element("a", { href: `${base}/events/${firstBadSeq}` }, `Go to event ${firstBadSeq}`);
+  return [`Broken at event ${firstBadSeq}`, "Do not rely on this ledger. Your browser found: ", cause, " ", link];
+}
+
+/** @param {Verdict} verdict @param {Demands} demanded */
+export function tellVerdict(verdict, demanded) {
+  const [{ size, withheld }, { key, since }] = [verdict, demanded];
+  const found = verdict.ok ? null : failure(verdict, demanded);
+  keepAlarm(found && found[0]);
+  if (found) return tell("fail", ...found);
   const checked = `Your browser verified ${counted(size, "event")}`;
   const hidden = withheld ? ` The exporter withheld ${counted(withheld, "event")}.` : "";
-  if (!key) return tell("inconclusive", "Consistent, but unpinned", `${checked} against the ledger's own key, which does not show who wrote them.${hidden}`);
-  const history = since.length ? ", and they extend the head seen before" : "";
+  if (!key) return tell("inconclusive", "Consistent, but unpinned", `${checked} against the ledger's own key. This browser has not pinned a key to expect, so that does not show who wrote them.${hidden}`);
+  const history = since.length ? ", and nothing that it saw before has changed" : "";
   tell(withheld ? "inconclusive" : "pass", withheld ? "Intact, but partial" : "Intact", `${checked} against the pinned key${history}.${hidden}`);
 }

@@ -26,9 +26,10 @@ function rows(verdict, { key, since, quick }) {
   /** @param {string} fault @param {unknown} asked @returns {Row[0]} */
   const state = (fault, asked) => (verdict?.fault === fault ? "fail" : ok && asked ? "pass" : "unchecked");
   const gone = ok?.erased ? ` ${counted(ok.erased, "event")} erased, each by a signed erasure.` : "";
+  const hidden = ok?.withheld ? ` ${counted(ok.withheld, "event")} withheld, whose bodies could not be checked.` : "";
   const rotated = ok?.rotations.length ? ` The key was handed over at event ${ok.rotations.join(", ")}.` : "";
   return [
-    [state("content", true), "Bodies, chain, tree and head", `Every hash is recomputed, and the signed head must cover exactly these events.${gone}${rotated}`],
+    [state("content", true), "Bodies, chain, tree and head", `Every hash is recomputed, and the signed head must cover exactly these events.${gone}${hidden}${rotated}`],
     [state("", !quick), "Each event's own signature", quick ? "The head's signature already fixes their content and order. Press “Check every signature” for these too." : "One by one, under the key in force."],
     [state("pin", key), "Author", key ? "The ledger must be signed by the pinned key." : "Unpinned: no key was known before this check."],
     [state("since", since.length), "History", since.length ? "The ledger must extend the head that was seen before." : "No earlier head was known, so a rollback would not show."],

@@ -5,6 +5,7 @@ import { isForeign } from "./dom.js";
 /** @typedef {{key: string, head: string, size: number, pinnedAt: string, seenAt: string}} Memory */
 
 const NAME = "glassledger.memory";
+const ALARM = "glassledger.alarm";
 
 /** @returns {Memory | null} */
 export function recall() {
@@ -34,4 +35,24 @@ export function remember(key, head, size) {
 
 export function forget() {
   localStorage.removeItem(NAME);
+}
+
+/** @param {string | null} finding What the last verification found wrong, if anything. */
+export function keepAlarm(finding) {
+  try {
+    if (isForeign) return;
+    if (finding) localStorage.setItem(ALARM, finding);
+    else localStorage.removeItem(ALARM);
+  } catch {
+    // The page that found it still shows it.
+  }
+}
+
+/** @returns {string | null} */
+export function standingAlarm() {
+  try {
+    return isForeign ? null : localStorage.getItem(ALARM);
+  } catch {
+    return null;
+  }
 }

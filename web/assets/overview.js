@@ -9,6 +9,7 @@ import { recall, remember } from "./memory.js";
 const UNASKED_EVENTS = 20_000;
 /** The least pause between two checks. It is also at least ten times as long as the last one took. */
 const PAUSE_MS = 2000;
+const RETRY_MS = 5000;
 
 const claimed = () => Number(byId("claimed").dataset.size);
 let verified = Infinity;
@@ -28,7 +29,7 @@ async function check() {
   const verdict = await verify(demanded).catch(tellUnable);
   [timer, verified] = [0, verdict?.ok ? verdict.size : Infinity];
   nextCheck = performance.now() + Math.max(PAUSE_MS, 10 * (performance.now() - began));
-  if (!verdict) return;
+  if (!verdict) return void (timer = setTimeout(check, RETRY_MS));
   tellVerdict(verdict, demanded);
   // The first pin is left to the integrity page, which explains it.
   if (verdict.ok && recall() && verdict.currentKey && verdict.head) remember(verdict.currentKey, verdict.head, verdict.size);

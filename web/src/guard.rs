@@ -24,6 +24,8 @@ const HEADERS: [(&str, &str); 7] = [
     ("x-frame-options", "DENY"),
 ];
 
+const READ_ONLY: &str = "this link or token may only read";
+
 /// Who was let in. Handlers find it among the request's extensions.
 #[derive(Clone)]
 pub(crate) struct Visitor {
@@ -80,7 +82,7 @@ fn check(access: &Access, request: &mut Request) -> Result<Visitor, (StatusCode,
     match role {
         None => Err((StatusCode::UNAUTHORIZED, "the link or the bearer token is missing, wrong or no longer valid")),
         Some(Role::Auditor) if !request.method().is_safe() || request.uri().path().starts_with("/mcp") => {
-            Err((StatusCode::FORBIDDEN, "this link or token may only read"))
+            Err((StatusCode::FORBIDDEN, READ_ONLY))
         }
         Some(role) => Ok(Visitor { role, base }),
     }
@@ -99,7 +101,12 @@ fn refuse(request: &Request, (status, message): (StatusCode, &'static str)) -> R
         (status, Html(page)).into_response()
     } else {
         let code = if status == StatusCode::UNAUTHORIZED { "GP_HTTP_UNAUTHORIZED" } else { "GP_HTTP_FORBIDDEN" };
-        let remedy = "Call http://127.0.0.1:PORT with `Authorization: Bearer TOKEN`; daemon.json holds both.";
+        let remedy = match message {
+            READ_ONLY => "Ask the ledger's owner to do this.",
+            _ => {
+                "Call http://127.0.0.1:PORT with no foreign Origin, and `Authorization: Bearer TOKEN`; daemon.json holds both."
+            }
+        };
         Refusal::new(status, code, message, remedy).into_response()
     };
     if status == StatusCode::UNAUTHORIZED {

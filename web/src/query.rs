@@ -62,7 +62,7 @@ impl Parameters {
     fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Result<Option<T>, Error> {
         let parsed = Some(self.get(name)).filter(|text| !text.is_empty()).map(parse).transpose();
         parsed.map_err(|why| {
-            Error::new(Code::BadParams, format!("`{name}` is not valid: {why}"))
+            Error::new(Code::BadParams, format!("“{}” is not valid: {why}", self.get(name)))
                 .with_remedy("Correct that filter, or clear it.")
         })
     }

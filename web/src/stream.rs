@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::app::App;
 use crate::gateway::Refusal;
 use crate::guard::Visitor;
-use crate::pages::Rows;
+use crate::pages::{Rows, in_order};
 use crate::query::Parameters;
 
 /// Events in one message.
@@ -44,7 +44,7 @@ pub(crate) async fn stream(
             let mut found = app.read(move |archive| archive.following(&filter, from, BATCH)).await?;
             let next = found.resume.unwrap_or(found.size);
             found.events.reverse();
-            let rows = Rows { base: &base, events: &found.events }.render().unwrap_or_default();
+            let rows = in_order(&Rows { base: &base, events: &found.events }.render().unwrap_or_default());
             let data = json!({ "size": found.size, "events": found.events, "rows": rows });
             Ok(Some((Event::default().id(next.to_string()).data(data.to_string()), next)))
         }

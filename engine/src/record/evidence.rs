@@ -46,7 +46,7 @@ pub(super) struct Operation {
     pub(super) changes: Vec<Change>,
     /// For an assertion, the action before it.
     after: Option<String>,
-    late_errors: Vec<PageError>,
+    pub(super) late_errors: Vec<PageError>,
 }
 
 impl Operation {
@@ -105,7 +105,8 @@ impl Operation {
             let report = &mut diagnosis.report;
             let anomaly = report.anomaly.trim_end_matches('.');
             report.anomaly = format!("{anomaly}. After the verdict, the action's work raised an error: {first}");
-            report.next = format!("Fix the late error, then repeat the action. {}", report.next);
+            let earlier = if outcome == Outcome::Pass { "" } else { &report.next };
+            report.next = format!("Fix the late error, then repeat the action. {earlier}").trim_end().to_owned();
         }
         pack.diagnosis = Some(diagnosis.clone());
         Ok(Diagnosed {

@@ -58,7 +58,8 @@ impl FromRequestParts<App> for Frame {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, StatusCode> {
         let Visitor { role, base } = parts.extensions.get().cloned().ok_or(StatusCode::UNAUTHORIZED)?;
         let first = parts.uri.path().split('/').nth(1).unwrap_or_default();
-        let section = SECTIONS.iter().map(|(path, _)| *path).find(|path| *path == first).unwrap_or("timeline");
+        let section = SECTIONS.iter().map(|(path, _)| *path).find(|path| *path == first);
+        let section = section.unwrap_or(if matches!(first, "events" | "operations") { "timeline" } else { "none" });
         Ok(Self {
             base,
             may_write: role == Role::Owner && app.engine.is_some(),
@@ -71,7 +72,7 @@ impl FromRequestParts<App> for Frame {
 impl Frame {
     fn show<T: Template>(&self, page: Result<T, Error>) -> Response {
         match page.and_then(|page| page.render().map_err(|error| Error::new(Code::Internal, error.to_string()))) {
-            Ok(html) => Html(html).into_response(),
+            Ok(html) => Html(in_order(&html)).into_response(),
             Err(error) => {
                 let status = status_of(error.code);
                 (status, Html(Failure { frame: self.clone(), error }.render().unwrap_or_default())).into_response()
@@ -85,6 +86,19 @@ impl Frame {
 struct Failure {
     frame: Frame,
     error: Error,
+}
+
+/// Spells out the characters with which a page's text could reorder the words around it.
+pub(crate) fn in_order(html: &str) -> String {
+    let reorders = |character: &char| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    html.chars().fold(String::with_capacity(html.len()), |mut shown, character| {
+        if reorders(&character) {
+            shown.extend(character.escape_unicode())
+        } else {
+            shown.push(character)
+        }
+        shown
+    })
 }
 
 /// `2026-03-01 09:30:00` from a timestamp.

@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use glassledger_engine::archive::Dossier;
 use glassledger_schemas::measure::Effects;
-use glassledger_schemas::pack::{Class, Outcome, PixelDiff};
+use glassledger_schemas::pack::{Class, Level, Outcome, PixelDiff};
 
 use super::{Frame, Rows, sentence, when};
 use crate::app::App;
@@ -41,6 +41,19 @@ impl Operation {
             (.., Class::T8) => "The handler ran late.",
             (.., Class::T9) => "Repeating this action uses more and more resources.",
             _ => "The app's code ran, and failed or changed nothing.",
+        }
+    }
+
+    /// A pass that was followed by an error stands, but must not look clean.
+    fn has_late_error(&self) -> bool {
+        self.it.diagnosed.as_ref().is_some_and(|it| it.outcome == Outcome::Pass && !it.late_errors.is_empty())
+    }
+
+    fn attribution(level: &Level) -> &'static str {
+        match level {
+            Level::Strong => "the app's own handler ran, and no other input arrived",
+            Level::Soft => "no other input arrived",
+            Level::Weak => "something else may have caused what was seen",
         }
     }
 

@@ -83,6 +83,12 @@ pub(super) async fn event(frame: Frame, State(app): State<App>, Path(seq): Path<
     let own = frame.clone();
     let page = app.read(move |archive| {
         let size = archive.head()?.size;
+        if let Some(fault) =
+            own.foreign.as_ref().and_then(|file| file.fault.as_ref()).filter(|_| seq.parse() == Ok(size))
+        {
+            return Err(Error::new(Code::Ledger, format!("the file breaks here: {fault}"))
+                .with_remedy("Ask for an intact copy. From this event on, nothing in the file is shown."));
+        }
         let event = seq.parse().ok().map(|seq| archive.event(seq)).transpose()?.flatten().ok_or_else(|| {
             Error::new(Code::NotFound, format!("this ledger has no such event: its last is {}", size.saturating_sub(1)))
                 .with_remedy("Choose one from the timeline.")

@@ -1,5 +1,7 @@
 //! Everything that the ledger holds of one operation or one session.
 
+use std::collections::BTreeSet;
+
 use glassledger_ledger::Snapshot;
 use glassledger_schemas::event::{ActResult, Intent, What, Wireframe};
 use glassledger_schemas::pack::{Outcome, Pack};
@@ -11,6 +13,7 @@ use serde::Deserialize;
 use super::{Archive, Listed};
 use crate::record::evidence::Operation;
 use crate::record::failure::Fault;
+use crate::record::labels::DECISION;
 use crate::record::query::checked_id;
 use crate::record::views::{EVERY_SESSION, Term};
 
@@ -42,6 +45,8 @@ pub struct Finished {
     pub outcome: Outcome,
     pub title: String,
     pub reason: String,
+    /// The first error that its work raised after the verdict.
+    pub late_error: Option<String>,
     pub session: String,
     pub time: String,
 }
@@ -83,28 +88,31 @@ impl Archive {
         Ok(Dossier { title: title.unwrap_or_else(|| id.to_owned()), outcome, ..found })
     }
 
-    /// The operations that ended last, in one session or in any, newest first.
+    /// The operations that ended last, in one session or in any, newest first. In any, erased ones are listed too.
     pub fn latest(&self, session: Option<&str>, limit: usize) -> Result<Vec<Finished>, Error> {
         self.look(|log, index| {
-            let mut latest = Vec::new();
-            for seq in index.seqs(Term::Ending(session.unwrap_or(EVERY_SESSION)))?.rev().take(limit) {
-                let Some(Listed { operation_id: Some(id), session, time, .. }) =
-                    log.event(seq?)?.as_ref().map(Listed::from)
+            let endings = index.seqs(Term::Ending(session.unwrap_or(EVERY_SESSION)))?.rev().take(limit);
+            let decisions = index.seqs(Term::Kind(DECISION))?.rev().take(if session.is_none() { limit } else { 0 });
+            let mut latest = Vec::<Finished>::new();
+            for seq in endings.chain(decisions).collect::<Result<BTreeSet<_>, _>>()?.into_iter().rev() {
+                let Some(Listed { operation_id: Some(id), session, time, outcome, .. }) =
+                    log.event(seq)?.as_ref().map(Listed::from)
                 else {
                     continue;
                 };
-                let Some(Operation { pack, .. }) = Operation::find(log, index, &id)? else { continue };
-                let compared =
-                    pack.assertion.as_ref().map(|made| format!("expected {}, actual {}", made.expected, made.actual));
-                let found = pack.diagnosis.as_ref().map(|found| found.report.anomaly.clone());
-                latest.push(Finished {
-                    id,
-                    outcome: pack.outcome(),
-                    title: title(&pack),
-                    reason: compared.or(found).unwrap_or_default(),
-                    session,
-                    time,
-                });
+                if latest.len() == limit || latest.iter().any(|listed| listed.id == id) {
+                    continue;
+                }
+                let (outcome, title, reason, late_error) = match (Operation::find(log, index, &id)?, outcome) {
+                    (Some(Operation { pack, late_errors, .. }), _) => {
+                        (pack.outcome(), title(&pack), reason(&pack), late_errors.first().map(ToString::to_string))
+                    }
+                    (None, Some(outcome)) => {
+                        (outcome, "Evidence removed".into(), "only its signed verdict is here".into(), None)
+                    }
+                    (None, None) => continue,
+                };
+                latest.push(Finished { id, outcome, title, reason, late_error, session, time });
             }
             Ok(latest)
         })
@@ -167,6 +175,11 @@ fn title(pack: &Pack) -> String {
     let asserted = pack.assertion.as_ref().map(|made| format!("assert {} of {}", made.property, made.selector));
     let acted = || pack.signals.act.as_ref().map(|act| format!("{} {}", act.action, act.selector));
     asserted.or_else(acted).unwrap_or_else(|| pack.operation_id.clone())
+}
+
+fn reason(pack: &Pack) -> String {
+    let compared = pack.assertion.as_ref().map(|made| format!("expected {}, actual {}", made.expected, made.actual));
+    compared.or_else(|| Some(pack.diagnosis.as_ref()?.report.anomaly.clone())).unwrap_or_default()
 }
 
 fn blob(log: &Snapshot, address: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {

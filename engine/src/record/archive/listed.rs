@@ -62,7 +62,7 @@ fn of_step(what: What) -> String {
                 format!("{} {}: {}", act.action, act.selector, found.report.anomaly)
             }),
         What::Indeterminate { operation_id, .. } => format!("{operation_id} may or may not have been sent"),
-        What::Late { error, .. } => format!("after its verdict, the action raised {error}"),
+        What::Late { error, .. } => format!("after the verdict: {error}"),
         What::Assert { pack, .. } => pack.assertion.map_or_else(String::new, |made| {
             format!("{} of {}: expected {}, actual {}", made.property, made.selector, made.expected, made.actual)
         }),

@@ -26,6 +26,10 @@ const visible = (text) =>
  * @returns {Wording}
  */
 function failed({ subject, fault, firstBadSeq, reason }) {
+  if (reason?.endsWith("a partial bundle was not allowed")) {
+    const summary = `Event ${firstBadSeq} is marked as withheld. To check the rest, tick “Allow a partial bundle”.`;
+    return { tone: "caution", title: "Not checked: a partial bundle", summary };
+  }
   const titles = {
     pin: "Not the ledger of this key",
     since: subject === "bundle" ? "Does not extend the earlier head" : "Not shown to extend the earlier head",
