@@ -70,6 +70,17 @@ fn a_report_verifies_only_as_it_was_exported() {
     }
 }
 
+/// These files are frozen: people keep reports, so a change to how one is rendered must not make them fail.
+#[test]
+fn reports_that_were_exported_earlier_still_verify() {
+    let rig = Rig::new();
+    for name in ["action.md", "assertion.html", "page.html"] {
+        let (status, verdict) =
+            rig.json(&["log", "verify", &format!("{}/tests/reports/{name}", env!("CARGO_MANIFEST_DIR"))]);
+        assert_eq!((status, &verdict["subject"]), (0, &json!("report")), "{name}: {verdict}");
+    }
+}
+
 #[test]
 fn any_two_heads_have_a_consistency_proof() {
     let rig = Rig::new();
