@@ -3,8 +3,11 @@
 import { ACTION, AMBIENT, INCIDENTAL, LOAD, OURS, THEIRS, UNKNOWN, ambient, causeNow, enter, flow, heirOf, kindOf, loop, nest } from "./cause.js";
 import { allRoots } from "./dom.js";
 import { after, apply, hook, hookConstructor, now, prototypeOf, whenSettled } from "./natives.js";
-import { touch, touched } from "./touches.js";
+import { touch, touched, untried } from "./touches.js";
 import { SHORT_MS, endWork, isExpected, startWork } from "./work.js";
+
+/** The slowest clock that watching the page at rest can find. */
+const TICK_MS = 1000;
 
 /** @type {WeakMap<object, import("./cause.js").Cause>} Whose doing the next event on an object is. */
 export const owners = new WeakMap();
@@ -26,9 +29,11 @@ function hookScheduler(schedule, cancel, waiting, describe) {
     let cause = heirOf(flow.current, repeats);
     if (cause === loop && delay <= SHORT_MS) flow.loopAt = now();
     const terms = () => (delay > SHORT_MS ? { cause, awaitedUntil: 0, due: now() + delay } : { cause });
+    const isUntried = flow.current.operation === LOAD && delay <= TICK_MS && (repeats || delay > SHORT_MS);
     const work = startWork(label, { ...terms(), scheduled: true });
     /** @this {unknown} @param {unknown[]} given */
     args[0] = function (...given) {
+      if (isUntried) untried.delete(id);
       if (repeats) {
         cause = heirOf(cause, true);
         if (work) Object.assign(work, terms());
@@ -41,11 +46,13 @@ function hookScheduler(schedule, cancel, waiting, describe) {
     };
     const id = apply(original, self, args);
     if (work) waiting.set(id, work);
+    if (isUntried) untried.add(id);
     return id;
   });
   hook(window, cancel, after((_, [id]) => {
     endWork(waiting.get(id));
     waiting.delete(id);
+    if (waiting === timers) untried.delete(id);
   }));
 }
 

@@ -35,6 +35,8 @@ export const touched = {
 export const recentlyStyled = new Set();
 /** @type {WeakMap<Node, {count: number, first: number, last: number}>} */
 const unrest = new WeakMap();
+/** @type {Set<unknown>} Timers from the load that are soon to run for the first time. Any node may be their clock. */
+export const untried = new Set();
 
 export function clearTouches() {
   flow.mingled = false;
@@ -67,13 +69,15 @@ function stir(node) {
   const time = now();
   let seen = unrest.get(node);
   if (seen && time - seen.last > RESTLESS_MS) seen = undefined;
-  const restless = seen !== undefined && seen.count >= 2 && seen.first < touched.since;
+  // Background work that began after the baseline may be drawing what the action stored, unless the action comes later.
+  const isOurs = (kind & OURS) !== 0;
+  const restless = seen !== undefined && seen.count >= 2 && (isOurs || seen.first < touched.since);
   if (kind & THEIRS) {
     // One write from a loop says as much as two from anything else. Writes within a frame are one.
     const weight = kind === LOOP ? 2 : Number(!seen || time - seen.last > 16);
     unrest.set(node, { count: (seen?.count ?? 0) + weight, first: seen?.first ?? time, last: time });
   }
-  return restless || (flow.mingled && kind & OURS) ? kind | RESTLESS : kind;
+  return restless || (isOurs && (flow.mingled || untried.size > 0)) ? kind | RESTLESS : kind;
 }
 
 /** @param {Node} node whose value or state a script or an input has set */
