@@ -59,7 +59,7 @@ pub use receipt::{Claim, Receipt};
 pub use recover::{Recovered, recover};
 pub use replica::Replica;
 pub use snapshot::Snapshot;
-pub use verify::{Checks, Failure, Report, verify_bundle, verify_receipt, verify_store};
+pub use verify::{Checks, Failure, Report, verify_bundle, verify_receipt, verify_store, verify_tail};
 
 /// The largest event body, in bytes.
 pub const MAX_BODY_BYTES: usize = 1 << 20;

@@ -5,6 +5,7 @@ mod chain;
 mod examine;
 mod receipt;
 mod store;
+mod tail;
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub use self::bundle::verify_bundle;
 pub use self::receipt::verify_receipt;
 pub use self::store::verify_store;
+pub use self::tail::verify_tail;
 use crate::error::{Error, Result};
 use crate::note::{SignedHead, VerifierKey};
 

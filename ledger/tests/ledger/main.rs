@@ -14,6 +14,7 @@ mod receipts;
 mod recovery;
 mod rotation;
 mod sample;
+mod tail;
 mod vectors;
 mod verify;
 
