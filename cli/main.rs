@@ -4,6 +4,7 @@ mod daemon;
 mod dashboard;
 mod demo;
 mod log;
+mod proof;
 mod render;
 mod terminal;
 mod vault;
@@ -19,7 +20,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use glassledger_engine::Home;
 use glassledger_schemas::event::Actor;
-use glassledger_schemas::{Bus, Code, Error, Reply, Request, id};
+use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request, Watcher, id};
 
 use crate::daemon::Client;
 use crate::verbs::Verb;
@@ -33,6 +34,13 @@ enum Builtin {
     Demo,
     /// Open the dashboard: what was done, what it changed, and whether the record is intact
     Dashboard(dashboard::Dashboard),
+    /// Allow a fix only if its checks passed on the source as it is now
+    Gate(proof::Gate),
+    /// Write a recipe
+    #[command(subcommand)]
+    Recipe(proof::RecipeCommand),
+    /// Print what is proven so far, in a few lines for an agent to keep
+    Anchors(proof::Anchors),
     /// Sign in once in a visible browser, and save that state for `attach --login`
     Login(vault::Login),
     /// Store secrets that an agent can type by name without seeing them
@@ -60,7 +68,7 @@ fn main() -> ExitCode {
 fn definition() -> clap::Command {
     let session = Arg::new("session").short('s').long("session").value_name("NAME").default_value("default");
     let json = Arg::new("json").long("json").action(ArgAction::SetTrue);
-    let program = clap::Command::new("glassledger").subcommands(Verb::all().map(|verb| verb.definition()));
+    let program = clap::Command::new("glassledger").subcommands(verbs::definitions());
     Builtin::augment_subcommands(program)
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -87,30 +95,30 @@ fn usage(error: &clap::Error) -> Result<ExitCode, Error> {
 
 fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
     let json = matches.get_flag("json");
-    if let Some((name, arguments)) = matches.subcommand()
-        && let Some(verb) = Verb::named(name)
-    {
-        return run_verb(&verb, arguments, json);
+    if let Some((command, arguments)) = verbs::read(matches)? {
+        return run_verb(command, arguments, json);
     }
+    let named = matches.value_source("session") == Some(ValueSource::CommandLine);
+    let session = matches.get_one::<String>("session").filter(|_| named).cloned();
     match Builtin::from_arg_matches(matches) {
         Ok(Builtin::Mcp) => serve_mcp(),
         Ok(Builtin::Demo) => block_on(demo::run(json)),
         Ok(Builtin::Dashboard(options)) => dashboard::run(&options, json),
         Ok(Builtin::Login(login)) => vault::login(login, json),
         Ok(Builtin::Secret(command)) => vault::secret(command, json),
-        Ok(Builtin::Log(command)) => {
-            let named = matches.value_source("session") == Some(ValueSource::CommandLine);
-            log::run(command, matches.get_one::<String>("session").filter(|_| named).cloned(), json)
-        }
+        Ok(Builtin::Gate(options)) => proof::gate(options, session, json),
+        Ok(Builtin::Recipe(command)) => proof::recipe(command, session, json),
+        Ok(Builtin::Anchors(options)) => proof::anchors(&options, json),
+        Ok(Builtin::Log(command)) => log::run(command, session, json),
         Ok(Builtin::Daemon(command)) => daemon::run(command, json),
         Err(error) => usage(&error),
     }
 }
 
-fn run_verb(verb: &Verb, arguments: &ArgMatches, json: bool) -> Result<ExitCode, Error> {
+fn run_verb(command: Command, arguments: &ArgMatches, json: bool) -> Result<ExitCode, Error> {
     let session = arguments.get_one::<String>("session").cloned().unwrap_or_default();
-    let request = Request { actor: actor("cli"), session, command: verb.command(arguments)? };
-    let mut reply = block_on(Client::new(Home::locate()?).execute(request))?;
+    let request = Request::new(actor("cli"), session, command);
+    let mut reply = block_on(Client::new(Home::locate()?).calling_from_here().watch(request, render::progress(json)))?;
     if let (Reply::Captured(captured), Some(file)) = (&mut reply, Verb::image_file(arguments)) {
         save_image(&std::mem::take(&mut captured.png_base64), file)?;
     }
@@ -129,14 +137,15 @@ fn save_image(base64: &str, file: &Path) -> Result<(), Error> {
 struct McpBus(Result<Client, Error>);
 
 impl Bus for McpBus {
-    async fn execute(&self, request: Request) -> Result<Reply, Error> {
-        self.0.as_ref().map_err(Error::clone)?.execute(request).await
+    async fn watch(&self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
+        self.0.as_ref().map_err(Error::clone)?.watch(request, watcher).await
     }
 }
 
 fn serve_mcp() -> Result<ExitCode, Error> {
     let (session, actor) = (id::new_private_session(), actor("mcp"));
-    let client = Home::locate().map(|home| Client::new(home).owning(session.clone(), actor.clone()));
+    let client =
+        Home::locate().map(|home| Client::new(home).calling_from_here().owning(session.clone(), actor.clone()));
     block_on(glassledger_mcp::serve_stdio(McpBus(client), session, actor.user))?;
     Ok(ExitCode::SUCCESS)
 }

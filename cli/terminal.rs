@@ -31,10 +31,15 @@ pub(crate) fn raw(text: &str) -> Result<(), Error> {
     }
 }
 
+/// Prints a line on standard error, apart from what a script reads.
+pub(crate) fn aside(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", escape(line));
+}
+
 /// A script gets the error as JSON on standard output, and a person gets it on standard error.
 pub(crate) fn error(error: &Error, as_json: bool) {
     if !as_json || json(error).is_err() {
-        let _ = writeln!(io::stderr(), "{}", escape(&error.to_string()));
+        aside(&error.to_string());
     }
 }
 

@@ -58,7 +58,7 @@ pub(crate) fn login(Login { url, name, until, remove, .. }: Login, json: bool) -
     let session = format!("login-{name}");
     // The daemon closes the window when this connection ends, however it ends.
     let client = Client::new(Home::locate()?).owning(session.clone(), actor("cli"));
-    let send = async |command| client.execute(Request { actor: actor("cli"), session: session.clone(), command }).await;
+    let send = async |command| client.execute(Request::new(actor("cli"), session.clone(), command)).await;
     let saved = block_on(async {
         let display = DISPLAY_VARIABLES.iter().filter_map(|name| Some(((*name).to_owned(), std::env::var(name).ok()?)));
         send(Command::BeginLogin(BeginLogin { url, display: display.collect() })).await?;
@@ -114,6 +114,6 @@ pub(crate) fn secret(command: SecretCommand, json: bool) -> Result<ExitCode, Err
 }
 
 fn store(asked: Vault, json: bool) -> Result<ExitCode, Error> {
-    let request = Request { actor: actor("cli"), session: "vault".into(), command: Command::Vault(asked) };
+    let request = Request::new(actor("cli"), "vault", Command::Vault(asked));
     render::print(&block_on(Client::new(Home::locate()?).execute(request))?, json)
 }

@@ -1,10 +1,11 @@
 //! The catalogue's commands as command-line verbs, with flags and help taken from their schemas.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches};
 use glassledger_schemas::catalogue::Entry;
+use glassledger_schemas::command::{ProjectRemove, Viewport};
 use glassledger_schemas::{Code, Command, Error, Selector};
 use serde_json::{Map, Value, json};
 
@@ -23,6 +24,11 @@ const SPELLINGS: &[(&str, &str, &[&str])] = &[
     ("goto", "goto", &["url"]),
     ("dialog", "dialog", &["action"]),
     ("probe_status", "probes", &[]),
+    ("restore", "restore", &["snapshotId"]),
+    ("run", "run", &["recipe"]),
+    ("project_list", "project list", &[]),
+    ("project_set", "project set", &["displayName"]),
+    ("project_get", "project get", &["projectId"]),
     ("ledger", "ledger", &["op"]),
     ("note", "note", &["operationId", "text"]),
 ];
@@ -31,6 +37,7 @@ const SPELLINGS: &[(&str, &str, &[&str])] = &[
 const GROUPS: [(&str, &str); 2] = [("selector", "Selector"), ("for", "Condition")];
 /// The id of the positional that names a file for the image. It is no part of the command.
 const IMAGE_FILE: &str = "image-file";
+const SIZE: &str = "a size such as 1280x720";
 const NO_ELEMENT: &str = "no element is named";
 
 pub(crate) struct Verb {
@@ -47,8 +54,36 @@ struct Field {
     group: Option<(&'static str, &'static str)>,
 }
 
+/// Every verb. Those of projects stand under one word, with `remove`, which no tool offers.
+pub(crate) fn definitions() -> Vec<clap::Command> {
+    let (grouped, plain): (Vec<_>, Vec<_>) = Verb::all().partition(|verb| verb.name.starts_with("project "));
+    let remove =
+        clap::Command::new("remove").about("Take a project off the list. Its events and its decision log stay");
+    let project = clap::Command::new("project").about("Register apps, each with its source, recipe and decision log");
+    let project = project
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(grouped.iter().map(Verb::definition));
+    let project = project.subcommand(remove.arg(Arg::new("projectId").value_name("PROJECT_ID").required(true)));
+    plain.iter().map(Verb::definition).chain([project]).collect()
+}
+
+/// The command that a command line stands for, with its arguments, if it has one of these verbs.
+pub(crate) fn read(matches: &ArgMatches) -> Result<Option<(Command, &ArgMatches)>, Error> {
+    let Some((word, arguments)) = matches.subcommand() else { return Ok(None) };
+    let (name, arguments) = match arguments.subcommand().filter(|_| word == "project") {
+        Some(("remove", arguments)) => {
+            let project_id = arguments.get_one::<String>("projectId").cloned().unwrap_or_default();
+            return Ok(Some((Command::ProjectRemove(ProjectRemove { project_id }), arguments)));
+        }
+        Some((second, arguments)) => (format!("{word} {second}"), arguments),
+        None => (word.to_owned(), arguments),
+    };
+    Verb::named(&name).map(|verb| Ok((verb.command(arguments)?, arguments))).transpose()
+}
+
 impl Verb {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    fn all() -> impl Iterator<Item = Self> {
         Command::catalogue().iter().map(|entry| match SPELLINGS.iter().find(|(name, ..)| *name == entry.name) {
             Some((_, verb, positionals)) => Self { entry, name: (*verb).to_owned(), positionals },
             None => Self { entry, name: kebab(entry.name), positionals: &[] },
@@ -62,7 +97,8 @@ impl Verb {
     pub(crate) fn definition(&self) -> clap::Command {
         let description = &self.entry.description;
         let summary = description.split_once(". ").map_or(description.as_str(), |(first, _)| first);
-        let verb = clap::Command::new(&self.name).about(summary.trim_end_matches('.').to_owned());
+        let verb = clap::Command::new(self.name.rsplit(' ').next().unwrap_or_default().to_owned())
+            .about(summary.trim_end_matches('.').to_owned());
         let verb = verb.long_about(description).args(self.fields().iter().map(|field| self.argument(field)));
         if self.entry.name != "capture_view" {
             return verb;
@@ -89,7 +125,11 @@ impl Verb {
             return Err(self.lacking(if *group == "selector" { NO_ELEMENT } else { "no condition is given" }));
         }
         match self.entry.name {
-            "attach" => file_to_url(&mut arguments),
+            "attach" | "run" | "project_set" => {
+                if let Some(Value::String(target)) = arguments.get_mut("url") {
+                    *target = file_to_url(target);
+                }
+            }
             "assert_element" => type_expected(&mut arguments),
             _ => {}
         }
@@ -191,7 +231,7 @@ impl Field {
 
     fn value(&self, text: &str) -> Result<Value, Error> {
         let (value, wanted) = match self.kind() {
-            _ if self.is_size() => (size(text), "a size such as 1280x720"),
+            _ if self.is_size() => (viewport(text).ok().map(|size| json!(size)), SIZE),
             Some("object") if text.trim_start().starts_with('{') => (text.parse().ok(), "valid JSON, or a ref"),
             Some("object") => return Ok(json!({"ref": text})),
             Some("integer" | "number") => (text.parse().ok().map(Value::Number), "a number"),
@@ -207,23 +247,21 @@ fn is_required(schema: &Map<String, Value>, name: &str) -> bool {
     schema.get("required").and_then(Value::as_array).is_some_and(|names| names.iter().any(|known| known == name))
 }
 
-fn size(text: &str) -> Option<Value> {
-    let (width, height) = text.split_once(['x', 'X'])?;
-    Some(json!({"width": width.parse::<u32>().ok()?, "height": height.parse::<u32>().ok()?}))
+pub(crate) fn viewport(text: &str) -> Result<Viewport, &'static str> {
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    sides.map(|(width, height)| Viewport { width, height }).ok_or(SIZE)
 }
 
 fn absolute(path: &str) -> Option<Value> {
-    Some(std::path::absolute(path).ok()?.to_str()?.into())
+    let whole = std::path::absolute(path).ok()?;
+    let climbs = whole.components().any(|part| part == Component::ParentDir);
+    Some(whole.canonicalize().ok().filter(|_| climbs).unwrap_or(whole).to_str()?.into())
 }
 
-fn file_to_url(arguments: &mut Map<String, Value>) {
-    if let Some(Value::String(target)) = arguments.get_mut("url")
-        && let Ok(path) = Path::new(target).canonicalize()
-        && path.is_file()
-        && let Ok(url) = url::Url::from_file_path(path)
-    {
-        *target = url.into();
-    }
+/// The URL of the file that `target` names, or else `target` itself.
+pub(crate) fn file_to_url(target: &str) -> String {
+    let file = Path::new(target).canonicalize().ok().filter(|path| path.is_file());
+    file.and_then(|path| url::Url::from_file_path(path).ok()).map_or_else(|| target.to_owned(), String::from)
 }
 
 /// A command line has only text, so the property decides whether `true` and `3` are a state and a count.

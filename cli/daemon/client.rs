@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use glassledger_engine::Home;
+use glassledger_schemas::caller::{Caller, SECRET_PREFIX};
 use glassledger_schemas::event::Actor;
-use glassledger_schemas::{Bus, Code, Error, Reply, Request, limits};
+use glassledger_schemas::{Bus, Code, Error, Reply, Request, Watcher, limits};
 use glassledger_web::Access;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
-use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 use super::wire::{self, Answer, Call, Frame, Private, RawFrame, Status};
 use super::{files, launch};
@@ -29,6 +29,7 @@ pub(crate) struct Client {
     /// Found at once, since the answer changes if the file is replaced while this process runs.
     program: PathBuf,
     private: Option<Private>,
+    caller: Caller,
     /// A fair lock, so calls leave in the order in which they were made.
     link: tokio::sync::Mutex<Option<Link>>,
 }
@@ -36,7 +37,22 @@ pub(crate) struct Client {
 impl Client {
     pub(crate) fn new(home: Home) -> Self {
         let program = std::env::current_exe().unwrap_or_else(|_| "glassledger".into());
-        Self { home, program, private: None, link: tokio::sync::Mutex::default() }
+        Self { home, program, private: None, caller: Caller::default(), link: tokio::sync::Mutex::default() }
+    }
+
+    /// Has each command carry this process's folder and variables.
+    pub(crate) fn calling_from_here(self) -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let texts =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let caller = Caller {
+            folder: std::env::current_dir().ok().and_then(|folder| folder.into_os_string().into_string().ok()),
+            decision_log: variable("GLASSPANE_DECISION_LOG"),
+            recipe: variable("GLASSPANE_RECIPE"),
+            run_plan: variable("GLASSPANE_RUN_PLAN"),
+            secrets: texts.filter(|(name, value)| name.starts_with(SECRET_PREFIX) && !value.is_empty()).collect(),
+        };
+        Self { caller, ..self }
     }
 
     /// Has the daemon end `session` when this client goes away, however it does so.
@@ -45,7 +61,7 @@ impl Client {
     }
 
     pub(super) async fn start(&self) -> Result<Status, Error> {
-        status_in(patiently(self.call(Call::Status)).await?)
+        status_in(patiently(async { answer(&mut self.send(Call::Status).await?).await }).await?)
     }
 
     /// What opens the daemon's HTTP door. Starts the daemon if need be.
@@ -60,7 +76,7 @@ impl Client {
     /// `None` if no daemon is running. Starts none.
     pub(super) async fn status(&self) -> Result<Option<Status>, Error> {
         let Some(mut link) = self.running().await? else { return Ok(None) };
-        status_in(patiently(answer(link.send(Call::Status)?)).await?).map(Some)
+        status_in(patiently(answer(&mut link.send(Call::Status)?)).await?).map(Some)
     }
 
     /// Returns once no daemon is running. One that does not stop when asked is killed, which the ledger survives.
@@ -89,7 +105,7 @@ impl Client {
         // Someone who may only read the folder cannot reach its socket, and reads the files instead.
         let Ok(Some(mut link)) = self.running().await else { return Ok(None) };
         let patience = PATIENCE + request.command.wait();
-        let call = async { answer(link.send(Call::Execute(Box::new(request)))?).await };
+        let call = async { answer(&mut link.send(Call::Execute(Box::new(request)))?).await };
         match within(patience, call).await.and_then(reply_in) {
             // It was killed, and its socket outlived it by a moment.
             Err(error) if error.code == Code::EngineUnreachable => Ok(None),
@@ -109,7 +125,7 @@ impl Client {
         }
     }
 
-    async fn call(&self, call: Call) -> Result<Answer, Error> {
+    async fn send(&self, call: Call) -> Result<Pending, Error> {
         let mut slot = self.link.lock().await;
         let link = match slot.take().filter(|link| !link.lines.is_closed()) {
             Some(link) => link,
@@ -121,25 +137,30 @@ impl Client {
                 link
             }
         };
-        let pending = slot.insert(link).send(call)?;
-        drop(slot);
-        answer(pending).await
+        slot.insert(link).send(call)
     }
 }
 
 impl Bus for Client {
-    async fn execute(&self, request: Request) -> Result<Reply, Error> {
+    async fn watch(&self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
         let patience = PATIENCE + request.command.wait();
-        reply_in(within(patience, self.call(Call::Execute(Box::new(request)))).await?)
+        let request = Request { caller: self.caller.clone(), ..request };
+        let mut pending = within(patience, self.send(Call::Execute(Box::new(request)))).await?;
+        loop {
+            match within(patience, answer(&mut pending)).await? {
+                Answer::Progress(step) => watcher(step),
+                last => return reply_in(last),
+            }
+        }
     }
 }
 
-type Pending = oneshot::Receiver<Box<RawValue>>;
+type Pending = mpsc::UnboundedReceiver<Result<Answer, Error>>;
 
 /// The calls that await an answer, by id. `None` once the connection has ended.
 #[derive(Clone)]
 struct Waiting(Arc<Mutex<Option<Callers>>>);
-type Callers = HashMap<u64, oneshot::Sender<Box<RawValue>>>;
+type Callers = HashMap<u64, mpsc::UnboundedSender<Result<Answer, Error>>>;
 
 impl Waiting {
     fn lock(&self) -> MutexGuard<'_, Option<Callers>> {
@@ -172,7 +193,7 @@ impl Link {
             let message = format!("the request is longer than {} bytes", limits::REQUEST_BYTES);
             return Err(Error::new(Code::PayloadTooLarge, message));
         }
-        let (caller, pending) = oneshot::channel();
+        let (caller, pending) = mpsc::unbounded_channel();
         self.waiting.lock().as_mut().ok_or_else(lost)?.insert(self.last_id, caller);
         self.lines.send(line).map_err(|_| lost())?;
         Ok(pending)
@@ -194,9 +215,11 @@ async fn pump(mut stream: UnixStream, mut outgoing: mpsc::UnboundedReceiver<Vec<
         while let Ok(Some(line)) = lines.next_line().await
             && let Ok(RawFrame { id, message }) = serde_json::from_str(&line)
         {
-            if let Some(caller) = waiting.lock().as_mut().and_then(|callers| callers.remove(&id)) {
-                let _ = caller.send(message);
-            }
+            let answer = wire::read(&message);
+            let is_last = !matches!(answer, Ok(Answer::Progress(_)));
+            let caller =
+                waiting.lock().as_mut().and_then(|all| if is_last { all.remove(&id) } else { all.get(&id).cloned() });
+            let _ = caller.map(|caller| caller.send(answer));
         }
     };
     tokio::select! {
@@ -207,8 +230,8 @@ async fn pump(mut stream: UnixStream, mut outgoing: mpsc::UnboundedReceiver<Vec<
     waiting.lock().take();
 }
 
-async fn answer(pending: Pending) -> Result<Answer, Error> {
-    match wire::read(&pending.await.map_err(|_| lost())?)? {
+async fn answer(pending: &mut Pending) -> Result<Answer, Error> {
+    match pending.recv().await.ok_or_else(lost)?? {
         Answer::Error(error) => Err(error),
         answer => Ok(answer),
     }

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glassledger_schemas::{Code, Error, Request};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::oneshot::error::TryRecvError;
-use tokio::sync::{Mutex, oneshot};
+use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::server::Daemon;
@@ -49,7 +48,15 @@ pub(super) async fn serve(stream: UnixStream, daemon: Arc<Daemon>) {
                     if let Some(earlier) = earlier {
                         let _ = earlier.await;
                     }
-                    send(&writer, id, execute(&daemon, *request).await).await;
+                    let (sender, mut steps) = mpsc::unbounded_channel();
+                    let tell = async {
+                        while let Some(step) = steps.recv().await {
+                            send(&writer, id, Answer::Progress(step)).await;
+                        }
+                    };
+                    let (done, ()) =
+                        tokio::join!(daemon.execute(*request, Arc::new(move |step| drop(sender.send(step)))), tell);
+                    send(&writer, id, done.map_or_else(Answer::Error, |reply| Answer::Reply(Box::new(reply)))).await;
                     drop(running);
                 });
             }
@@ -68,14 +75,6 @@ pub(super) async fn serve(stream: UnixStream, daemon: Arc<Daemon>) {
     if let Some(private) = private {
         daemon.engine.end_session(&private.session, private.actor).await;
     }
-}
-
-async fn execute(daemon: &Daemon, request: Request) -> Answer {
-    if *daemon.stopping.borrow() {
-        return Answer::Error(Error::new(Code::EngineUnreachable, "the daemon is stopping; the command did not run"));
-    }
-    daemon.activity.notify_one();
-    daemon.engine.execute(request).await.map_or_else(Answer::Error, |reply| Answer::Reply(Box::new(reply)))
 }
 
 async fn send(writer: &Mutex<OwnedWriteHalf>, id: u64, message: Answer) {

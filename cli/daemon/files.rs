@@ -24,27 +24,26 @@ pub(super) const START_LOCK: &str = "daemon.lock";
 const SOCKET_PATH_BYTES: usize = 100;
 
 pub(super) async fn connect(home: &Home) -> io::Result<UnixStream> {
-    let (path, _alias) = socket_path(home)?;
+    let (path, _alias) = reachable(&home.path().join(SOCKET))?;
     UnixStream::connect(path).await
 }
 
 pub(super) fn listen(home: &Home) -> io::Result<UnixListener> {
-    let (path, _alias) = socket_path(home)?;
+    let (path, _alias) = reachable(&home.path().join(SOCKET))?;
     UnixListener::bind(path)
 }
 
 /// A path to the socket that is short enough, through a temporary link to the folder if need be.
-fn socket_path(home: &Home) -> io::Result<(PathBuf, Option<TempDir>)> {
-    let direct = home.path().join(SOCKET);
-    if direct.as_os_str().len() <= SOCKET_PATH_BYTES {
-        return Ok((direct, None));
+pub(super) fn reachable(socket: &Path) -> io::Result<(PathBuf, Option<TempDir>)> {
+    if socket.as_os_str().len() <= SOCKET_PATH_BYTES {
+        return Ok((socket.to_owned(), None));
     }
     let temporary = std::env::temp_dir();
     let is_short = temporary.as_os_str().len() <= SOCKET_PATH_BYTES - 32;
     let alias = TempDir::with_prefix_in("gl-", if is_short { &temporary } else { Path::new("/tmp") })?;
     let link = alias.path().join("h");
-    symlink(home.path(), &link)?;
-    Ok((link.join(SOCKET), Some(alias)))
+    symlink(socket.with_file_name(""), &link)?;
+    Ok((link.join(socket.file_name().unwrap_or_default()), Some(alias)))
 }
 
 /// Whether the socket is missing or another daemon's, as it is after the state folder was deleted or moved.

@@ -6,11 +6,13 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use glassledger_engine::Home;
+use glassledger_schemas::caller::SECRET_PREFIX;
 use glassledger_schemas::{Code, Error};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::Command;
 
+use super::engine_socket::VARIABLE;
 use super::files;
 use super::wire::Start;
 
@@ -66,6 +68,18 @@ async fn spawn(home: &Home, program: &Path) -> Result<Start, Error> {
         && let Ok(browser) = std::path::absolute(browser)
     {
         command.env("GLASSLEDGER_CHROMIUM", browser);
+    }
+    if let Some(Ok(socket)) = std::env::var_os(VARIABLE)
+        .filter(|path| !path.as_encoded_bytes().trim_ascii().is_empty())
+        .map(std::path::absolute)
+    {
+        command.env(VARIABLE, socket);
+    }
+    // Each caller sends its own with the command that needs them, and the browser must not inherit any.
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(SECRET_PREFIX.as_bytes()))
+    {
+        command.env_remove(name);
     }
     let mut child = command.spawn().map_err(|error| not_started(home, error))?;
     let output = child.stdout.take();

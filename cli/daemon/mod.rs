@@ -2,7 +2,9 @@
 
 mod client;
 mod connection;
+mod engine_socket;
 mod files;
+mod glasspane;
 mod launch;
 mod server;
 mod wire;
@@ -55,9 +57,10 @@ pub(crate) fn run(command: DaemonCommand, json: bool) -> Result<ExitCode, Error>
     let report = Report { running: status.is_some(), home: home.path().display().to_string(), status };
     match &report.status {
         _ if json => terminal::json(&report),
-        Some(Status { pid, port, version, sessions }) => terminal::lines([
+        Some(Status { pid, port, version, engine_socket, sessions }) => terminal::lines([
             format!("The daemon is running for {}", report.home),
             format!("  version {version}, pid {pid}, port {port}, open sessions: {sessions}"),
+            format!("  GlassPane's engine socket: {engine_socket}"),
         ]),
         None if was_running => terminal::lines([format!("Stopped the daemon for {}", report.home)]),
         None => terminal::lines([format!("No daemon is running for {}", report.home)]),

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glassledger_engine::{Engine, Home, OpenError};
-use glassledger_schemas::{Code, Error};
+use glassledger_schemas::{Bus, Code, Error, Reply, Request, Watcher};
 use glassledger_web::{App, Door, Role, Settings};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
+use super::engine_socket::EngineSocket;
 use super::wire::{self, Start, Status};
 use super::{connection, files};
 
@@ -31,12 +32,27 @@ pub(super) struct Daemon {
     pub(super) activity: Arc<Notify>,
     pub(super) stopping: watch::Sender<bool>,
     port: u16,
+    engine_socket: String,
 }
 
 impl Daemon {
+    pub(super) async fn execute(&self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
+        if *self.stopping.borrow() {
+            return Err(Error::new(Code::EngineUnreachable, "the daemon is stopping; the command did not run"));
+        }
+        self.activity.notify_one();
+        self.engine.watch(request, watcher).await
+    }
+
     pub(super) fn status(&self) -> Status {
         let (pid, version) = (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
-        Status { pid, port: self.port, version, sessions: self.engine.sessions().len() }
+        Status {
+            pid,
+            port: self.port,
+            version,
+            engine_socket: self.engine_socket.clone(),
+            sessions: self.engine.sessions().len(),
+        }
     }
 }
 
@@ -86,12 +102,20 @@ async fn serve(home: &Home) -> Result<(), OpenError> {
         // Announced first, so that whoever can connect can also read the announcement.
         files::announce(home, &door).map_err(unwritable)?;
         let listener = files::listen(home).map_err(unwritable)?;
+        let glasspane = EngineSocket::bind(home).await.map_err(unwritable)?;
         let (stopping, mut stop) = watch::channel(false);
         let port = door.access().port;
-        let daemon = Arc::new(Daemon { engine: engine.clone(), activity: Arc::default(), stopping, port });
+        let daemon = Arc::new(Daemon {
+            engine: engine.clone(),
+            activity: Arc::default(),
+            stopping,
+            port,
+            engine_socket: glasspane.path(),
+        });
         tell_starter(&Start::Ready);
         tokio::select! {
             () = accept(&listener, &daemon) => {}
+            () = glasspane.serve(&daemon) => {}
             () = unwanted(&daemon.activity, home) => {}
             _ = serve_http(door, &daemon) => {}
             _ = engine.tend(|error| eprintln!("retention failed: {error}")) => {}

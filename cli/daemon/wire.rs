@@ -1,7 +1,7 @@
 //! What client and daemon say on the socket: one line of JSON each way for each call, matched by id.
 
 use glassledger_schemas::event::Actor;
-use glassledger_schemas::{Code, Error, Reply, Request, limits};
+use glassledger_schemas::{Code, Error, Progress, Reply, Request, limits};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -40,15 +40,19 @@ pub(super) struct Private {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Answer {
     Reply(Box<Reply>),
+    /// Any number of these come before the answer.
+    Progress(Progress),
     Status(Status),
     Error(Error),
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Status {
     pub(super) pid: u32,
     pub(super) port: u16,
     pub(super) version: String,
+    pub(super) engine_socket: String,
     pub(super) sessions: usize,
 }
 

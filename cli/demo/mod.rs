@@ -102,7 +102,7 @@ async fn take_steps(client: &Client, url: &str, json: bool) -> Result<Vec<Taken>
 async fn execute(client: &Client, words: &[&str]) -> Result<Reply, Error> {
     let verb = Verb::named(words[0]).ok_or_else(|| setup("a step names no verb"))?;
     let command = verb.command(&verb.definition().try_get_matches_from(words).map_err(setup)?)?;
-    client.execute(Request { actor: crate::actor("cli"), session: "demo".to_owned(), command }).await
+    client.execute(Request::new(crate::actor("cli"), "demo", command)).await
 }
 
 fn closing(summary: &Summary) -> Vec<String> {

@@ -87,7 +87,7 @@ fn read<T>(query: impl FnOnce(&Snapshot) -> Result<T, ledger::Error>) -> Result<
 }
 
 fn request(command: Command) -> Request {
-    Request { actor: actor("cli"), session: "default".into(), command }
+    Request::new(actor("cli"), "default", command)
 }
 
 /// `None` if no daemon is running. Starts none.

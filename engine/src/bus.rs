@@ -5,16 +5,21 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use glassledger_chromium::Browsers;
-use glassledger_schemas::command::{Attach, BeginLogin, Erasable, Goto, SessionOp, Upkeep};
+use glassledger_schemas::caller::Caller;
+use glassledger_schemas::command::{Attach, BeginLogin, Erasable, Goto, LedgerOp, RestoreMode, Run, SessionOp, Upkeep};
 use glassledger_schemas::event::{Actor, What};
 use glassledger_schemas::reply::{Erased, SessionInfo, Sessions as SessionList};
-use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request};
+use glassledger_schemas::{Bus, Code, Command, Error, Reply, Request, Watcher};
 
+use crate::checkpoint::{self, Withheld};
 use crate::home::Home;
-use crate::operation::{self, Context, arguments};
+use crate::operation::{self, Context};
+use crate::project::Registry;
 use crate::record::archive::Archive;
 use crate::record::{Journal, OpenError, Scope, blob_address, project_of};
 use crate::session::{Sessions, Turn};
+use crate::source::Sources;
+use crate::{anchors, arguments, gate, recipe};
 
 /// How often retention is applied.
 const TENDING: Duration = Duration::from_secs(60 * 60);
@@ -26,6 +31,9 @@ pub struct Engine {
     journal: Arc<Journal>,
     browsers: Arc<Browsers>,
     sessions: Sessions,
+    registry: Arc<Registry>,
+    sources: Sources,
+    withheld: Withheld,
     credentials: Arc<OnceLock<Vec<String>>>,
 }
 
@@ -36,13 +44,47 @@ impl Engine {
         let owner = blob_address(home.path().as_os_str().as_encoded_bytes())[..8].to_owned();
         // A client may still hold refs from the last daemon, so documents are not counted from where it began.
         let browsers = Arc::new(Browsers::new(owner, journal.size() * 16));
-        Ok(Self { home: home.clone(), journal, browsers, sessions: Sessions::default(), credentials: Arc::default() })
+        Ok(Self {
+            home: home.clone(),
+            registry: Arc::new(Registry::open(home, journal.clone()).map_err(OpenError::Failed)?),
+            journal,
+            browsers,
+            sessions: Sessions::default(),
+            sources: Sources::new(home),
+            withheld: Withheld::default(),
+            credentials: Arc::default(),
+        })
     }
 
     /// Runs one command. Once it has begun it runs to its end and is recorded, even if the caller stops waiting.
     pub async fn execute(&self, request: Request) -> Result<Reply, Error> {
-        let Request { actor, session, command } = request;
+        self.watch(request, Arc::new(drop)).await
+    }
+
+    /// The content hash of a source folder as it is now, if it can be read.
+    pub async fn source_hash(&self, folder: &str) -> Option<String> {
+        self.sources.hash(folder.as_ref()).await.ok()
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    async fn dispatch(self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
+        let Request { actor, session, command, caller } = request;
+        let unattached = || self.unattached("", actor.clone(), caller.clone());
         let name = match &command {
+            Command::ProjectList(asked) => {
+                return Ok(self.registry.list(caller.folder.as_deref().filter(|_| asked.all != Some(true))));
+            }
+            Command::ProjectGet(asked) => return self.registry.get(&asked.project_id),
+            Command::ProjectSet(asked) => return self.registry.set(asked, actor).await,
+            Command::ProjectRemove(asked) => return self.registry.remove(&asked.project_id, actor).await,
+            Command::Gate(asked) => return gate::ask(&unattached(), asked).await,
+            Command::DraftRecipe(asked) => return recipe::draft::draft(&unattached(), asked).await,
+            Command::Ledger(asked) if asked.op == Some(LedgerOp::Anchors) => {
+                return anchors::list(&unattached(), asked.limit).await;
+            }
             Command::Session(asked) if asked.op == SessionOp::List => {
                 return Ok(Reply::Sessions(SessionList { sessions: self.sessions.list() }));
             }
@@ -55,17 +97,18 @@ impl Engine {
         let turn = self.sessions.turn(&name).await;
         let address = match &command {
             Command::Attach(Attach { url: Some(url), .. })
+            | Command::Run(Run { url: Some(url), .. })
             | Command::BeginLogin(BeginLogin { url, .. })
             | Command::Goto(Goto { url }) => url,
             _ => "",
         };
-        let mut context = self.context(&turn, actor, command.dimension());
+        let mut context = self.context(&turn, actor, caller);
+        context.dimension = command.dimension().map(str::to_owned);
         // A page that fails to load is still what its refusal is about.
         context.project = project_of(address).or(context.project);
         context.concealed =
             self.credentials.get().into_iter().flatten().filter(|it| address.contains(*it)).cloned().collect();
-        let done = tokio::spawn(run(context, turn, command)).await;
-        done.unwrap_or_else(|error| Err(Error::new(Code::Internal, format!("the command was cut short: {error}"))))
+        tokio::spawn(run(context, turn, command, self.withheld, watcher)).await.unwrap_or_else(cut_short)
     }
 
     /// Closes a session whose client has gone.
@@ -109,7 +152,7 @@ impl Engine {
 
     async fn close(&self, name: &str, actor: Actor, reason: &str) -> Result<(), Error> {
         let mut turn = self.sessions.turn(name).await;
-        operation::attach::close(&self.context(&turn, actor, None), &mut turn, reason).await.map(drop)
+        operation::attach::close(&self.context(&turn, actor, Caller::default()), &mut turn, reason).await.map(drop)
     }
 
     /// A command under way, or a page that shows a text, would record it again. Both end before it is erased.
@@ -138,15 +181,26 @@ impl Engine {
         })
     }
 
-    fn context(&self, turn: &Turn, actor: Actor, dimension: Option<&str>) -> Context {
+    fn context(&self, turn: &Turn, actor: Actor, caller: Caller) -> Context {
+        let context = self.unattached(&turn.name, actor, caller);
+        let Some(session) = turn.session.as_ref() else { return context };
+        Context { project: turn.project(), ..context.at(&session.driver.status().url, session.owner.as_deref()) }
+    }
+
+    fn unattached(&self, session: &str, actor: Actor, caller: Caller) -> Context {
         Context {
             home: self.home.clone(),
             journal: self.journal.clone(),
             browsers: self.browsers.clone(),
-            session: turn.name.clone(),
-            project: turn.project(),
+            sources: self.sources.clone(),
+            projects: self.registry.all(),
+            session: session.to_owned(),
+            project: None,
+            owner: None,
             actor,
-            dimension: dimension.map(str::to_owned),
+            caller: Arc::new(caller),
+            dimension: None,
+            part: None,
             concealed: Vec::new(),
             open_intent: Arc::default(),
         }
@@ -154,40 +208,71 @@ impl Engine {
 }
 
 impl Bus for Engine {
-    async fn execute(&self, request: Request) -> Result<Reply, Error> {
-        Self::execute(self, request).await
+    async fn watch(&self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
+        // The registry must follow the ledger even if the caller leaves between the two.
+        let changes_registry = matches!(request.command, Command::ProjectSet(_) | Command::ProjectRemove(_));
+        let work = self.clone().dispatch(request, watcher);
+        if changes_registry { tokio::spawn(work).await.unwrap_or_else(cut_short) } else { work.await }
     }
 }
 
-async fn run(mut context: Context, mut turn: Turn, command: Command) -> Result<Reply, Error> {
+fn cut_short(error: tokio::task::JoinError) -> Result<Reply, Error> {
+    Err(Error::new(Code::Internal, format!("the command was cut short: {error}")))
+}
+
+async fn run(
+    mut context: Context,
+    mut turn: Turn,
+    command: Command,
+    withheld: Withheld,
+    watcher: Watcher,
+) -> Result<Reply, Error> {
     let labelled = arguments::dimension(context.dimension.as_deref()).inspect_err(|_| context.dimension = None);
     let (context, turn) = (&context, &mut turn);
     labelled?;
     turn.session.iter().for_each(|session| context.conceal(&session.secrets));
+    // A restore holds back the writes of its page until the caller takes that page over.
+    let takes_over = matches!(command, Command::Act(_) | Command::Dialog(_) | Command::Goto(_) | Command::Run(_))
+        || matches!(&command, Command::Restore(asked) if asked.steps.is_some() && asked.mode.unwrap_or_default() == RestoreMode::Ffwd);
+    if let Some(session) = turn.session.as_mut().filter(|_| takes_over) {
+        session.driver.guard_writes(None).await?;
+    }
     let done = match &command {
         Command::Attach(asked) => operation::attach::attach(context, turn, asked).await,
         Command::Goto(asked) => operation::attach::goto(context, turn, asked).await,
         Command::Session(asked) => operation::attach::manage(context, turn, asked).await,
         Command::Observe(asked) => operation::observe::observe(context, turn, asked).await,
         Command::CaptureView(asked) => operation::observe::capture(context, turn, asked).await,
-        Command::Act(asked) => operation::act::act(context, turn, asked).await,
-        Command::AssertElement(asked) => operation::assert::assert(context, turn, asked).await,
+        Command::Act(asked) => operation::act::act(context, turn, asked).await.map(|it| Reply::Acted(it.into())),
+        Command::AssertElement(asked) => operation::assert::assert(context, turn, asked).await.map(Reply::Asserted),
+        Command::AuditUi(asked) => operation::audit::audit(context, turn, asked).await,
+        Command::Snapshot(asked) => checkpoint::save(context, turn, &withheld, asked).await,
+        Command::Restore(asked) => checkpoint::restore(context, turn, &withheld, asked, &watcher).await,
+        Command::Run(asked) => recipe::run::run(context, turn, asked, &watcher).await,
         Command::Dialog(asked) => operation::dialog::answer(context, turn, asked).await,
         Command::Wait(asked) => operation::wait::wait(context, turn, asked).await,
         Command::ProbeStatus(_) => operation::wait::probes(context, turn).await,
         Command::BeginLogin(asked) => operation::attach::begin_login(context, turn, asked).await,
         Command::Vault(asked) => operation::vault::manage(context, turn, asked).await,
-        _ => return context.journal.answer(command, &Scope { session: context.session.clone() }).await,
+        _ => return answer(context, command).await,
     };
-    let Err(mut error) = done else { return done };
-    let secrets = turn.session.as_ref().map(|session| session.secrets.clone()).unwrap_or_default();
-    context.conceal(&secrets);
-    error.message = secrets.mask(&error.message);
-    if error.code != Code::Ledger {
-        let operation_id = context.open_intent.get().cloned();
-        context
-            .record(What::Refusal { command: command.name().to_owned(), error: error.clone(), operation_id })
-            .await?;
+    match done {
+        Err(error) => Err(context.refuse(turn, command.name(), error).await),
+        done => done,
     }
-    Err(error)
+}
+
+/// A read leaves no event, unless it has a label to record.
+async fn answer(context: &Context, command: Command) -> Result<Reply, Error> {
+    let name = command.name().to_owned();
+    let reply = context.journal.answer(command, &Scope { session: context.session.clone() }).await?;
+    let operation_id = match &reply {
+        Reply::Diagnosed(diagnosed) => &diagnosed.operation_id,
+        Reply::Evidence(evidence) => &evidence.evidence_pack.operation_id,
+        _ => return Ok(reply),
+    };
+    if context.dimension.is_some() {
+        context.record(What::Label { operation_id: operation_id.clone(), command: name }).await?;
+    }
+    Ok(reply)
 }

@@ -65,6 +65,21 @@ impl Home {
         self.0.join("artifacts")
     }
 
+    /// The decision log of one project.
+    pub fn decision_log(&self, project_id: &str) -> PathBuf {
+        self.0.join(Self::decision_log_name(project_id))
+    }
+
+    pub(crate) fn decision_log_name(project_id: &str) -> String {
+        format!("decisions-{project_id}.jsonl")
+    }
+
+    /// Whether an absolute path leads into the folder, whether or not it exists yet.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        let real = path.ancestors().find_map(|part| part.canonicalize().ok());
+        real.zip(self.0.canonicalize().ok()).is_some_and(|(real, own)| real.starts_with(own))
+    }
+
     fn refusal(&self, reason: &str) -> Error {
         Error::new(Code::StateRootRefused, format!("the state folder {} {reason}", self.0.display()))
     }

@@ -1,10 +1,19 @@
 //! The bus behind every door: it queues commands by session, drives the interface, and records each step.
 
+mod anchors;
+mod arguments;
 mod bus;
+mod checkpoint;
+mod gate;
 mod home;
+mod journey;
 mod operation;
+mod project;
+mod recipe;
 mod record;
 mod session;
+mod source;
+mod text_file;
 mod vault;
 
 pub use bus::Engine;

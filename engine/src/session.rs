@@ -1,6 +1,7 @@
 //! Sessions: one attached interface each, and the queue in front of it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -14,6 +15,7 @@ use glassledger_surface::tree::Tree;
 use glassledger_surface::trend::Trend;
 use tokio::sync::{OwnedMutexGuard, watch};
 
+use crate::journey::Journey;
 use crate::record::{blob_address, project_of};
 
 pub(crate) struct Session {
@@ -29,6 +31,17 @@ pub(crate) struct Session {
     pub(crate) interrupted: Option<(String, Scene)>,
     /// By the action and target that are being repeated.
     pub(crate) trends: HashMap<String, Trend>,
+    pub(crate) journey: Journey,
+    /// The registered project that the page last belonged to.
+    pub(crate) owner: Option<String>,
+    /// The source that the page is known to be running: its folder and hash.
+    pub(crate) source: Option<(PathBuf, String)>,
+    /// The same at the attach. No cache of the page is older.
+    pub(crate) first_source: Option<(PathBuf, String)>,
+    /// That of the last action, or else of the attach. An assertion takes it over.
+    pub(crate) dimension: Option<String>,
+    /// A run opened the page, so the next does not go on from it.
+    pub(crate) is_runs: bool,
     /// The last tree that was cited, as JSON. An action's first tree is nearly always the last one's second.
     cited: Option<(Tree, Arc<[u8]>)>,
 }
@@ -50,8 +63,19 @@ impl Session {
             last_action: None,
             interrupted: None,
             trends: HashMap::new(),
+            journey: Journey::default(),
+            owner: None,
+            source: None,
+            first_source: None,
+            dimension: None,
+            is_runs: false,
             cited: None,
         }
+    }
+
+    /// Brings the journey up to the present.
+    pub(crate) async fn keep_up(&mut self) {
+        self.journey.keep_up(&mut *self.driver, self.info.viewport).await;
     }
 
     /// A tree's address. Its bytes join `blobs`, which the caller records.

@@ -4,12 +4,13 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
+use glassledger_schemas::caller::secret_variable;
 use glassledger_schemas::command::Stored;
 use glassledger_schemas::{Code, Error};
 use serde::{Deserialize, Serialize};
 
+use crate::arguments;
 use crate::home::Home;
-use crate::operation::arguments;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Secret {
@@ -81,7 +82,9 @@ impl Shelf {
     fn how_to_store(&self, name: &str) -> String {
         match self.kind {
             Stored::Login => format!("Ask the user to run `glassledger login URL --name {name}`."),
-            Stored::Secret => format!("Ask the user to run `glassledger secret set {name}`."),
+            Stored::Secret => {
+                format!("Ask the user to run `glassledger secret set {name}`, or to set {}.", secret_variable(name))
+            }
         }
     }
 }

@@ -6,14 +6,15 @@ mod tools;
 use std::sync::{Arc, OnceLock};
 
 use glassledger_schemas::event::Actor;
-use glassledger_schemas::{Bus, Code, Error, Reply, Request, catalogue};
+use glassledger_schemas::{Bus, Code, Error, Progress, Reply, Request, Watcher, catalogue};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
+use tokio::sync::mpsc;
 
 pub use self::http::route;
 
@@ -64,6 +65,7 @@ impl<B: Bus> Server<B> {
         mut arguments: JsonObject,
         client: &str,
         usual: &str,
+        watcher: Watcher,
     ) -> Result<Reply, Error> {
         let session = match arguments.remove("session") {
             None | Some(Value::Null) => usual.to_owned(),
@@ -73,7 +75,7 @@ impl<B: Bus> Server<B> {
         let client = client.chars().take(CLIENT_NAME_CHARS).collect();
         let actor = Actor { door: "mcp".into(), client, user: self.user.clone() };
         self.actor.get_or_init(|| actor.clone());
-        self.bus.execute(Request { actor, session, command: entry.parse(arguments)? }).await
+        self.bus.watch(Request::new(actor, session, entry.parse(arguments)?), watcher).await
     }
 }
 
@@ -103,6 +105,16 @@ impl<B: Bus> ServerHandler for Server<B> {
         let dimension = arguments.get("dimension").and_then(Value::as_str).map(str::to_owned);
         let client = context.client_info().map_or_else(|| "unknown".to_owned(), |client| client.name);
         let usual = if http::is_stateless(&context.extensions) { http::SHARED_SESSION } else { &self.session };
-        Ok(tools::result(self.run(entry, arguments, &client, usual).await, dimension.as_deref()).into())
+        let (sender, mut steps) = mpsc::unbounded_channel::<Progress>();
+        let notify = async {
+            while let Some((step, token)) = steps.recv().await.zip(context.meta.get_progress_token()) {
+                let told = ProgressNotificationParam::new(token, step.done as f64).with_total(step.total as f64);
+                let _ =
+                    context.peer.notify_progress(told.with_message(format!("{}: {}", step.outcome, step.title))).await;
+            }
+        };
+        let watcher = Arc::new(move |step| drop(sender.send(step)));
+        let (reply, ()) = tokio::join!(biased; self.run(entry, arguments, &client, usual, watcher), notify);
+        Ok(tools::result(reply, dimension.as_deref()).into())
     }
 }

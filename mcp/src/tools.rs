@@ -12,8 +12,7 @@ pub(crate) fn list() -> Vec<Tool> {
 }
 
 pub(crate) fn find(tool: &str) -> Option<&'static Entry> {
-    let name = tool.strip_prefix(PREFIX)?;
-    Command::catalogue().iter().find(|entry| entry.name == name)
+    Command::entry(tool.strip_prefix(PREFIX)?)
 }
 
 fn tool(entry: &Entry) -> Tool {

@@ -25,6 +25,11 @@ macro_rules! commands {
                 match self { $(Self::$variant(_) => $name,)* $(Self::$own(_) => $own_name,)* }
             }
 
+            /// The catalogue's entry of this name.
+            pub fn entry(name: &str) -> Option<&'static $crate::catalogue::Entry> {
+                Self::catalogue().iter().find(|entry| entry.name == name)
+            }
+
             /// Every command, in the order in which doors list them.
             pub fn catalogue() -> &'static [$crate::catalogue::Entry] {
                 use $crate::catalogue::{Entry, Impact, read};
@@ -73,9 +78,12 @@ impl Entry {
         Self { name, description, schema, impact, read }
     }
 
-    /// Reads a caller's arguments. A null counts as absent. Errors name the field and never quote its value, which
-    /// may be a secret.
-    pub fn parse(&self, arguments: Map<String, Value>) -> Result<Command, Error> {
+    /// Reads a caller's arguments. A null counts as absent, or is listed in `clear` where a command has that.
+    /// Errors name the field and never quote its value, which may be a secret.
+    pub fn parse(&self, mut arguments: Map<String, Value>) -> Result<Command, Error> {
+        if self.schema["properties"].get(CLEAR).is_some() {
+            list_nulls(&mut arguments);
+        }
         let mut arguments = Value::Object(arguments);
         drop_nulls(&mut arguments, limits::JSON_DEPTH)?;
         if arguments.to_string().len() > limits::REQUEST_BYTES {
@@ -83,6 +91,19 @@ impl Entry {
             return Err(Error::new(Code::PayloadTooLarge, message));
         }
         (self.read)(arguments)
+    }
+}
+
+const CLEAR: &str = "clear";
+
+fn list_nulls(arguments: &mut Map<String, Value>) {
+    let is_cleared =
+        |(name, value): &(&String, &Value)| value.is_null() && ![CLEAR, "projectId"].contains(&name.as_str());
+    let nulls: Vec<Value> = arguments.iter().filter(is_cleared).map(|(name, _)| name.as_str().into()).collect();
+    match arguments.entry(CLEAR).or_insert(Value::Null) {
+        Value::Array(listed) => listed.extend(nulls),
+        absent @ Value::Null => *absent = nulls.into(),
+        _ => {}
     }
 }
 

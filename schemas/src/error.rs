@@ -53,6 +53,7 @@ macro_rules! codes {
 
 codes! {
     BadRequest "GP_E_BAD_REQUEST" "Send one JSON object per line.",
+    MethodNotFound "GP_E_METHOD_NOT_FOUND" "Call `hello`, which lists the methods.",
     BadParams "GP_E_BAD_PARAMS" "Correct the argument and call again; the tool's schema or --help lists what it takes.",
     Dimension "GP_E_DIMENSION" "Use lower-case words joined by dashes, such as ui-ux, or leave it out.",
     PayloadTooLarge "GP_E_PAYLOAD_TOO_LARGE" "Send less in one request.",
@@ -72,6 +73,10 @@ codes! {
     NoDialog "GP_E_NO_DIALOG" "Nothing needs an answer; go on with the next step.",
     NoOperation "GP_E_NO_OPERATION" "Act or assert first, or pass an operationId from an earlier reply.",
     NoEvidence "GP_E_NO_EVIDENCE" "Act or assert first, or pass an operationId from an earlier reply.",
+    NoSnapshot "GP_E_NO_SNAPSHOT" "Pass the snapshotId of an earlier gp_snapshot; `glassledger log show --kind snapshot` lists them.",
+    RestoreUnsupported "GP_E_RESTORE_UNSUPPORTED" "Reach the state by hand and take a new checkpoint. Mode `compare` still works.",
+    RestoreStepFailed "GP_E_RESTORE_STEP_FAILED" "Observe the page to see where the restore stopped.",
+    ProjectLimit "GP_E_PROJECT_LIMIT" "Ask the user to run `glassledger project remove ID` for one that is no longer needed.",
     NotFound "GP_E_NOT_FOUND" "Check the name against the list of what exists.",
     SessionLimit "GP_E_SESSION_LIMIT" "Close a session that is no longer needed: gp_session with op `close`.",
     Ledger "GP_E_LEDGER" "Check that the state folder is writable and its disk has space, then try again.",

@@ -2,6 +2,8 @@
 //!
 //! Stored bodies are signed and never rewritten, so a field may be added here but never removed or given a new meaning.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,7 @@ use crate::command::{Action, Condition, DialogAction, Property, Retention, Store
 use crate::error::Error;
 use crate::measure::{Change, Effects, OpenDialog, PageError};
 use crate::pack::{Class, Outcome, Pack, Target};
+use crate::reply::{AuditVerdict, GateCode, Project, StepResult};
 use crate::selector::Selector;
 
 /// One step. In the ledger the body also has `blobs`, the addresses of the trees and images that it cites.
@@ -21,6 +24,9 @@ pub struct Event {
     /// The origin, or the folder, of the page at which the step began or that it loaded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+    /// The registered project that the step belongs to.
+    #[serde(default, rename = "projectId", skip_serializing_if = "Option::is_none")]
+    pub project_id: Option<String>,
     pub actor: Actor,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dimension: Option<String>,
@@ -28,14 +34,14 @@ pub struct Event {
 
 impl Event {
     pub fn new(what: What, session: &str, actor: Actor) -> Self {
-        Self { what, session: session.to_owned(), project: None, actor, dimension: None }
+        Self { what, session: session.to_owned(), project: None, project_id: None, actor, dimension: None }
     }
 }
 
 /// Who asked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Actor {
-    /// `mcp`, `cli`, `dashboard`, `http`, or `daemon` for what the daemon does by itself.
+    /// `mcp`, `cli`, `dashboard`, `http`, `socket`, or `daemon` for what the daemon does by itself.
     pub door: String,
     /// The client's own name for itself.
     pub client: String,
@@ -86,7 +92,7 @@ pub enum What {
     Capture { url: String, image: String },
     /// Durable before any input is sent. A result, a refusal or `act.indeterminate` closes it.
     #[serde(rename = "act.intent")]
-    Intent(Intent),
+    Intent(Box<Intent>),
     #[serde(rename = "act.result")]
     Result(Box<ActResult>),
     /// The daemon stopped between intent and result. The input may or may not have been sent.
@@ -103,7 +109,43 @@ pub enum What {
         pack: Box<Pack>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         after: Option<String>,
+        /// What names the same element after a reload, if `selector` holds a ref.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        lasting: Option<Selector>,
+        /// The source folder that its decision hashes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        folder: Option<String>,
     },
+    /// A recipe's run. Its steps are operations of their own, whose decisions name it in `partOf`.
+    #[serde(rename = "run")]
+    Run(Box<RunResult>),
+    /// An answer of the gate.
+    #[serde(rename = "gate")]
+    Gate {
+        allowed: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<GateCode>,
+        /// As in a decision.
+        root: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        source: Option<String>,
+    },
+    #[serde(rename = "snapshot")]
+    Snapshot(Box<Checkpoint>),
+    /// Written after a restore, whatever came of it.
+    #[serde(rename = "approval")]
+    Approval(Box<Approval>),
+    #[serde(rename = "audit")]
+    Audit { url: String, verdict: AuditVerdict, rule_counts: BTreeMap<String, u64> },
+    /// A project as it is from here on.
+    #[serde(rename = "project.set")]
+    ProjectSet { entry: Box<Project> },
+    /// The event's `projectId` names it.
+    #[serde(rename = "project.remove")]
+    ProjectRemoved {},
+    /// A caller asked about an operation under the event's `dimension`.
+    #[serde(rename = "label")]
+    Label { operation_id: String, command: String },
     /// Durable before the dialog is answered.
     #[serde(rename = "dialog")]
     Dialog { action: DialogAction, dialog: OpenDialog },
@@ -166,6 +208,74 @@ pub struct Intent {
     /// Requests that the caller said may fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expect_requests: Vec<String>,
+    /// What names the same element after a reload, if `selector` holds a ref.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lasting: Option<Selector>,
+    /// A lasting selector for the destination of a drag or a scroll.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<Selector>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunResult {
+    /// Asserts the count of the steps that passed, and repeats the signals of the last action.
+    pub pack: Pack,
+    pub name: String,
+    /// The recipe's digest, as iterate-harness computes it.
+    pub recipe: String,
+    pub url: String,
+    /// Those that ran.
+    pub steps: Vec<StepResult>,
+    pub total: usize,
+    /// The source folder that its decision hashes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+}
+
+/// A saved state of an interface.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Checkpoint {
+    pub snapshot_id: String,
+    pub url: String,
+    /// Of the last load.
+    pub loaded_url: String,
+    pub digest: String,
+    pub node_count: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_depth: Option<u32>,
+    /// The address of the whole tree.
+    pub tree: String,
+    /// The BLAKE3 of the file with its storage, cookies and exact steps, which stays outside the ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<String>,
+    /// The steps since the load, in words.
+    pub steps: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub approval_id: String,
+    pub snapshot_id: String,
+    /// Always `restore`, `high`, `approve` and `daemon:auto`: this is a record, and nobody is asked.
+    pub operation_type: String,
+    pub risk_tier: String,
+    pub decision: String,
+    pub approved_by: String,
+    /// `restore OUTCOME: MODE`.
+    pub reason: String,
+    pub allow_writes: bool,
+    /// Absent if the restore broke off before it compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub consistent: Option<bool>,
+    pub differences: Vec<Change>,
+    /// Why it stopped or broke off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -211,7 +321,7 @@ pub struct Wireframe {
 pub struct Decision {
     pub operation_id: String,
     pub outcome: Outcome,
-    /// Whether this may stand as proof of a fix. Only a passed assertion may.
+    /// Whether this may stand as proof of a fix. Only a passed assertion or recipe may.
     pub citable: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
@@ -219,6 +329,21 @@ pub struct Decision {
     pub class: Option<Class>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub property: Option<Property>,
+    /// The run or restore that this was a step of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<String>,
+    /// What was checked: a recipe's digest, or `as_` and a hash of an assertion's selector and property.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// A hash of the source folder's path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// A hash of that folder's content.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// A hash of the documents, scripts and style sheets that the page had loaded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served: Option<String>,
 }
 
 impl From<&Pack> for Decision {
@@ -231,6 +356,11 @@ impl From<&Pack> for Decision {
             action: pack.signals.act.as_ref().filter(|_| property.is_none()).map(|act| act.action),
             class: pack.diagnosis.as_ref().map(|diagnosis| diagnosis.class),
             property,
+            part_of: None,
+            check: None,
+            root: None,
+            source: None,
+            served: None,
         }
     }
 }

@@ -2,7 +2,12 @@
 
 /// A new operation id: `op_` and a ULID.
 pub fn new_operation_id() -> String {
-    format!("op_{}", ulid::Ulid::generate())
+    new("op_")
+}
+
+/// A new id: the prefix and a ULID.
+pub fn new(prefix: &str) -> String {
+    format!("{prefix}{}", ulid::Ulid::generate())
 }
 
 /// How the name of an MCP connection's private session starts.
@@ -20,8 +25,13 @@ pub fn dimension_echo(dimension: &str) -> String {
 
 /// Whether `text` is, as a whole, an operation id.
 pub fn is_operation_id(text: &str) -> bool {
+    is("op_", text)
+}
+
+/// Whether `text` is, as a whole, an id with this prefix.
+pub fn is(prefix: &str, text: &str) -> bool {
     let crockford = |b: u8| b.is_ascii_digit() || (b.is_ascii_uppercase() && !b"ILOU".contains(&b));
-    text.strip_prefix("op_").is_some_and(|rest| rest.len() == 26 && rest.bytes().all(crockford))
+    text.strip_prefix(prefix).is_some_and(|rest| rest.len() == 26 && rest.bytes().all(crockford))
 }
 
 /// `YYYY-MM-DDTHH:MM:SS.mmmZ` for milliseconds since the epoch.

@@ -16,6 +16,7 @@ macro_rules! display_as_wire_name {
 }
 
 mod bus;
+pub mod caller;
 pub mod catalogue;
 pub mod command;
 pub mod error;
@@ -29,7 +30,7 @@ pub mod reply;
 pub mod selector;
 pub mod units;
 
-pub use bus::Bus;
+pub use bus::{Bus, Progress, Watcher};
 pub use command::{Command, Request};
 pub use error::{Code, Error};
 pub use event::Event;

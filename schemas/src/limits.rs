@@ -48,3 +48,15 @@ pub const ERASED_TEXT_CHARS: usize = 4;
 pub const NOTE_UNITS: usize = 4096;
 /// Bytes in the body of a request to the gateway or from the dashboard.
 pub const GATEWAY_BYTES: usize = 256 << 10;
+/// Registered projects.
+pub const PROJECTS: usize = 128;
+/// UTF-16 units in the name of a project or a recipe.
+pub const TITLE_UNITS: usize = 256;
+/// UTF-16 units in a project's path.
+pub const PATH_UNITS: usize = 1024;
+/// Steps in a recipe, or given to a restore.
+pub const STEPS: usize = 64;
+/// Steps since the last load that a checkpoint can replay.
+pub const REPLAYED_STEPS: usize = 256;
+/// Files in the source that is hashed.
+pub const SOURCE_FILES: usize = 200_000;

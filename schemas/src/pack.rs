@@ -10,6 +10,9 @@ pub const GLASSPANE_VERSION: &str = "glasspane.evidence/0.1";
 /// The same shape, with more actions and properties, and with `signals.act` optional.
 pub const GLASSLEDGER_VERSION: &str = "glassledger.evidence/1";
 
+/// How the `path` of a run's diagnosis starts. The recipe's name follows.
+pub const RUN_PATH: &str = "run -> ";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pack {

@@ -49,6 +49,6 @@ impl App {
             .as_ref()
             .ok_or_else(|| Error::new(Code::BadRequest, "a ledger from a file can only be read"))?;
         let actor = Actor { door: door.to_owned(), client: client.to_owned(), user: self.user.clone() };
-        engine.execute(Request { actor, session, command }).await
+        engine.execute(Request::new(actor, session, command)).await
     }
 }

@@ -87,7 +87,7 @@ pub(crate) fn status_of(code: Code) -> StatusCode {
     match code {
         Code::BadParams | Code::Dimension => StatusCode::BAD_REQUEST,
         Code::NoEvidence | Code::NotFound => StatusCode::NOT_FOUND,
-        Code::SessionLimit => StatusCode::CONFLICT,
+        Code::SessionLimit | Code::ProjectLimit => StatusCode::CONFLICT,
         Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         Code::PayloadTooLarge => StatusCode::BAD_GATEWAY,
         Code::EngineUnreachable | Code::StateRootRefused | Code::Ledger => StatusCode::SERVICE_UNAVAILABLE,
@@ -142,7 +142,7 @@ async fn from_dashboard(State(app): State<App>, Path(method): Path<String>, body
 }
 
 async fn run(app: &App, (door, client): (&str, &str), method: &str, body: Body) -> Answer {
-    let Some(entry) = Command::catalogue().iter().find(|entry| entry.name == method && method != MCP_ONLY) else {
+    let Some(entry) = Command::entry(method).filter(|_| method != MCP_ONLY) else {
         return Err(not_found().await);
     };
     let mut arguments = object(body).await?;

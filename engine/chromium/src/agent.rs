@@ -17,7 +17,7 @@ macro_rules! modules {
 /// Each module follows those that it imports.
 const MODULES: &[(&str, &str)] = &modules!(
     "natives" "dom" "cause" "work" "touches" "scheduling" "channels" "effects" "handlers" "events" "roles" "names"
-    "facts" "tree" "geometry" "target" "fields" "focus" "sketch" "paint" "probe" "watch" "main"
+    "facts" "tree" "geometry" "target" "fields" "focus" "sketch" "paint" "probe" "layout" "storage" "watch" "main"
 );
 
 pub(crate) struct Agent {

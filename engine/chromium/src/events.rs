@@ -10,9 +10,20 @@ use glassledger_surface::text::cut;
 use serde_json::{Value, json};
 
 use crate::agent::AGENT;
+use crate::assets::{ANSWER_BYTES, BUFFER_BYTES};
 use crate::connection::{Event, text};
 use crate::state::{Document, Shared, Signal, State};
 use crate::watch::Cause;
+use crate::writes;
+
+/// What the assets and the writes are made of.
+const ALWAYS_HEARD: [&str; 5] = [
+    "Network.webSocketCreated",
+    "Network.requestWillBeSent",
+    "Network.responseReceived",
+    "Network.loadingFailed",
+    "Network.webSocketFrameSent",
+];
 
 impl Shared {
     /// Takes in an event, and says whether it was this session's.
@@ -28,11 +39,20 @@ impl Shared {
             || state.sessions.get(event.session).is_some_and(|signal| signal.cause.starts_with("op_"));
         let idle = state.watch.is_none()
             && !late
+            && !ALWAYS_HEARD.contains(&event.method)
             && (event.method.starts_with("Network.") || event.method == "Runtime.consoleAPICalled");
         if idle || event.method.ends_with("ExtraInfo") || event.method == "Network.dataReceived" {
             return true;
         }
         let params = event.params();
+        if event.method == "Fetch.requestPaused" {
+            self.judge_paused(&state, event, &params);
+            return true;
+        }
+        // Only a worker is attached below a page's session and is not a frame. What it loads is not heard here.
+        if event.method == "Target.attachedToTarget" && !event.session.is_empty() {
+            state.assets.has_data |= text(&params["targetInfo"], "type").ends_with("worker");
+        }
         let ours = match event.method {
             "Target.attachedToTarget" => {
                 let info = &params["targetInfo"];
@@ -50,6 +70,9 @@ impl Shared {
             self.follow_frames(&mut state, event, &params);
             self.follow_page(&mut state, event, &params);
             self.on_late_event(&mut state, event, &params);
+            self.note_write(&mut state, event, &params);
+            let State { assets, windows, .. } = &mut *state;
+            assets.on_event(event, &params, windows.first().map_or("", String::as_str));
             // The window's session reports the dialogs of all its frames.
             let opener =
                 state.frames.get(text(&params, "frameId")).filter(|_| event.method == "Page.javascriptDialogOpening");
@@ -76,6 +99,9 @@ impl Shared {
                     frame.parent = Some(parent.to_owned());
                 }
                 state.windows.extend(is_window.then(|| id.to_owned()));
+                if state.write_guard.is_some() {
+                    self.connection.send(session, "Fetch.enable", writes::interception());
+                }
                 self.set_up(session, is_window);
             }
             "Target.detachedFromTarget" => {
@@ -203,7 +229,10 @@ impl Shared {
         send("Runtime.enable", json!({}));
         send("Runtime.addBinding", json!({ "name": AGENT.channel }));
         send("Page.addScriptToEvaluateOnNewDocument", json!({ "source": AGENT.source, "runImmediately": true }));
-        send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }));
+        send(
+            "Network.enable",
+            json!({ "maxTotalBufferSize": BUFFER_BYTES, "maxResourceBufferSize": ANSWER_BYTES, "maxPostDataSize": 1 }),
+        );
         // The caller has just edited the code that the page loads.
         send("Network.setCacheDisabled", json!({ "cacheDisabled": true }));
         send("Page.setInterceptFileChooserDialog", json!({ "enabled": !self.options.headed }));

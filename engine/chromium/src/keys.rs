@@ -56,6 +56,11 @@ pub(crate) struct Key {
     modifiers: u8,
 }
 
+/// Refuses a chord that names no key.
+pub fn check_key(chord: &str) -> Result<(), Error> {
+    Key::parse(chord).map(drop)
+}
+
 impl Key {
     /// A name such as `Enter` or `Control+a`.
     pub(crate) fn parse(chord: &str) -> Result<Self, Error> {

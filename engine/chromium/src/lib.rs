@@ -5,6 +5,7 @@
 
 mod agent;
 mod aim;
+mod assets;
 mod browser;
 mod connection;
 mod events;
@@ -13,6 +14,7 @@ mod gesture;
 mod keys;
 mod late;
 mod launch;
+mod layout;
 mod login;
 mod mirror;
 mod navigate;
@@ -25,6 +27,8 @@ mod sources;
 mod state;
 mod trace;
 mod watch;
+mod writes;
 
 pub use browser::{Browsers, LateError, Options};
+pub use keys::check_key;
 pub use navigate::parse_url;

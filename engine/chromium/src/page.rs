@@ -11,7 +11,8 @@ use glassledger_schemas::pack::SourceLine;
 use glassledger_schemas::reply::ProbeRow;
 use glassledger_schemas::{Code, Error};
 use glassledger_surface::driver::{
-    Activity, Arrival, Checked, Driver, Fault, Input, Inspection, Resources, Scene, Status, Suspect, Trace,
+    Activity, Arrival, Checked, Departure, Driver, Fault, Geometry, Input, Inspection, Resources, Scene, Status,
+    Suspect, Trace, Write, WriteGuard,
 };
 use glassledger_surface::geometry::Rect;
 use glassledger_surface::pixels::Image;
@@ -172,7 +173,8 @@ impl Drop for Page {
 #[async_trait]
 impl Driver for Page {
     fn status(&self) -> Status {
-        Status { pid: self.pid, url: self.url(), fault: self.shared.obstacle() }
+        let load = self.shared.state().main_frame().and_then(|frame| frame.document.as_ref()).map_or(0, |it| it.serial);
+        Status { pid: self.pid, url: self.url(), load, fault: self.shared.obstacle() }
     }
 
     async fn navigate(&mut self, url: &str) -> Result<Arrival, Fault> {
@@ -227,7 +229,40 @@ impl Driver for Page {
     }
 
     async fn import_login(&mut self, login: &[u8]) -> Result<(), Fault> {
-        Ok(self.import_state(login).await?)
+        Ok(self.fill_state(login, true).await?)
+    }
+
+    async fn departure(&mut self) -> Result<Option<Departure>, Fault> {
+        Ok(self.export_departure().await?)
+    }
+
+    async fn import_state(&mut self, state: &[u8]) -> Result<(), Fault> {
+        Ok(self.fill_state(state, false).await?)
+    }
+
+    fn take_writes(&mut self) -> Vec<Write> {
+        std::mem::take(&mut self.shared.state().writes)
+    }
+
+    async fn guard_writes(&mut self, guard: Option<WriteGuard>) -> Result<(), Fault> {
+        Ok(self.shared.guard_writes(guard).await?)
+    }
+
+    fn has_cached_answers(&self) -> bool {
+        self.shared.state().assets.has_cached_answers
+    }
+
+    async fn served(&mut self) -> Option<String> {
+        self.shared.served().await
+    }
+
+    async fn is_current(&mut self) -> bool {
+        self.shared.is_served_the_same().await
+    }
+
+    async fn layout(&mut self, references: &[&str]) -> Result<Vec<Geometry>, Fault> {
+        let geometry = self.measure_layout(references).await;
+        self.shared.obstacle().map_or(Ok(geometry), Err)
     }
 
     async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault> {

@@ -186,21 +186,27 @@ impl Shared {
         Some((map, base))
     }
 
-    /// Fetches through the browser, with the page's cookies, and only from the page's own origin or this machine.
-    async fn fetch(&self, session: &str, frame: &str, url: &Url) -> Option<Vec<u8>> {
-        let page = self.page_url()?;
-        if url.scheme() == "file" && page.scheme() == "file" {
+    /// Whether it is of the page's own origin or on this machine.
+    pub(crate) fn may_fetch(&self, url: &Url) -> bool {
+        self.page_url().is_some_and(|page| match url.host() {
+            _ if url.scheme() == "file" => page.scheme() == "file",
+            _ if url.origin() == page.origin() => true,
+            Some(Host::Domain(name)) => name == "localhost",
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        })
+    }
+
+    /// Fetches through the browser, with the page's cookies.
+    pub(crate) async fn fetch(&self, session: &str, frame: &str, url: &Url) -> Option<Vec<u8>> {
+        if !self.may_fetch(url) {
+            return None;
+        }
+        if url.scheme() == "file" {
             let path = url.to_file_path().ok()?;
             let small = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_MAP as u64);
             return small.then(|| std::fs::read(path).ok())?;
-        }
-        let local = match url.host()? {
-            Host::Domain(name) => name == "localhost",
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        };
-        if !local && url.origin() != page.origin() {
-            return None;
         }
         let asked = json!({ "frameId": frame, "url": url.as_str(), "options": { "disableCache": true, "includeCredentials": true } });
         let loaded = self.call(session, "Network.loadNetworkResource", asked).await.ok()?;

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use glassledger_schemas::measure::OpenDialog;
 use glassledger_schemas::{Code, Error};
-use glassledger_surface::driver::{Fault, HANG};
+use glassledger_surface::driver::{Fault, HANG, Write, WriteGuard};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use crate::agent::AGENT;
+use crate::assets::Assets;
 use crate::browser::Options;
 use crate::connection::{CallError, Connection, parse, text};
 use crate::late::Aftermath;
@@ -48,6 +49,9 @@ pub(crate) struct State {
     pub(crate) dead: bool,
     pub(crate) watch: Option<Watch>,
     pub(crate) aftermath: Aftermath,
+    pub(crate) assets: Assets,
+    pub(crate) writes: Vec<Write>,
+    pub(crate) write_guard: Option<WriteGuard>,
     /// Network events so far. Any of them may have changed the pixels.
     pub(crate) traffic: u64,
     /// The browser is new enough to say where a navigation leads.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glassledger_chromium::check_key;
 use glassledger_schemas::command::Act;
 use glassledger_schemas::event::{self, ActResult, Intent, What};
 use glassledger_schemas::limits::REPLY_CHANGES;
-use glassledger_schemas::pack::{Class, Pack};
+use glassledger_schemas::pack::{Class, Pack, Target};
 use glassledger_schemas::reply::Acted;
-use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
+use glassledger_schemas::{Code, Error, LedgerRef, Selector, id};
 use glassledger_surface::diff::diff;
 use glassledger_surface::driver::{Checked, Fault, Gesture, Input, Scene, Scroll};
 use glassledger_surface::geometry::Rect;
@@ -18,10 +19,14 @@ use glassledger_surface::tree::Tree;
 use glassledger_surface::trend::Leak;
 use glassledger_surface::verdict::Measurement;
 
+pub(crate) use super::gesture::validate;
 use super::measure::{Measured, measure};
-use super::{Context, arguments, gesture, pack, resolve};
+use super::{Context, gesture, pack, resolve};
+use crate::arguments;
+use crate::journey::{Deed, Leg};
 use crate::record::blob_address;
 use crate::session::{Session, Turn};
+use crate::vault::Secret;
 
 const SETTLE_MS: u64 = 3000;
 /// Different actions whose repetitions are followed for leaks.
@@ -29,17 +34,40 @@ const TRENDS: usize = 64;
 /// UTF-16 units of typed text that an intent holds.
 const RECORDED_UNITS: usize = 4096;
 
-pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Result<Reply, Error> {
-    let started = Instant::now();
+/// What the arguments alone say.
+pub(crate) struct Plan {
+    pub(crate) selector: Selector,
+    stored: Option<Secret>,
+    gesture: Option<Gesture>,
+    settle: Duration,
+}
+
+/// Makes every check that needs no page.
+pub(crate) fn plan(context: &Context, asked: &Act) -> Result<Plan, Error> {
+    arguments::dimension(asked.dimension.as_deref())?;
     let selector = gesture::validate(asked)?;
-    let stored = gesture::stored_secret(&context.home, asked)?;
+    let stored = gesture::stored_secret(context, asked)?;
     let gesture = gesture::from_arguments(&context.home, asked, stored.as_ref())?;
-    let settle = arguments::wait("settleMs", asked.settle_ms, SETTLE_MS)?;
+    if let Some(Gesture::Key(key)) = &gesture {
+        check_key(key)?;
+    }
+    Ok(Plan { selector, stored, gesture, settle: arguments::wait("settleMs", asked.settle_ms, SETTLE_MS)? })
+}
+
+pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Result<Acted, Error> {
+    act_on(context, turn, asked).await.map(|(acted, _)| acted)
+}
+
+/// Also returns what the selector resolved to.
+pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> Result<(Acted, Target), Error> {
+    let started = Instant::now();
+    let Plan { selector, stored, gesture, settle } = plan(context, asked)?;
     let session = turn.attached()?;
     if let Some(Gesture::Type { text, secret: true, .. }) = &gesture {
         session.secrets.add(text);
     }
 
+    session.keep_up().await;
     let tree = session.driver.recall().await?;
     let target = resolve::one(session, &tree, &selector, Code::ActFailed).await?;
     let gesture = match gesture {
@@ -47,7 +75,15 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
         None => gesture::aim(session, &tree, asked).await?,
     };
     gesture::fits(&gesture, &target)?;
-    let (force, expect_requests) = (asked.force == Some(true), asked.expect_requests.clone().unwrap_or_default());
+    let listed = asked.expect_requests.iter().flatten().chain(context.owner.iter().flat_map(|it| &it.expect_requests));
+    let (force, expect_requests) = (asked.force == Some(true), listed.cloned().collect());
+    let lasting = resolve::lasting(&tree, &selector, &target);
+    let to = match (&gesture, &asked.to) {
+        (Gesture::Drag(goal) | Gesture::Scroll(Scroll::To(goal)), Some(to)) => {
+            Some(resolve::lasting(&tree, to, goal).unwrap_or_else(|| to.clone()))
+        }
+        _ => None,
+    };
     let input = Input { operation_id: id::new_operation_id(), target, gesture, force, expect_requests };
     let checked = session.driver.check(&input).await?;
     if let Some(origin) = stored.and_then(|secret| secret.origin).filter(|origin| *origin != checked.origin) {
@@ -68,13 +104,21 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
         submit: asked.submit.unwrap_or_default(),
         force: input.force,
         expect_requests: input.expect_requests.iter().map(|pattern| session.secrets.mask_urls(pattern)).collect(),
+        lasting: lasting.clone(),
+        to: to.as_ref().map(|to| resolve::masked(to, &session.secrets)),
+        settle_ms: asked.settle_ms,
     };
-    context.record(What::Intent(intent.clone())).await?;
+    context.record(What::Intent(intent.clone().into())).await?;
     context.open_intent.get_or_init(|| input.operation_id.clone());
 
     let done = carry_out(session, &tree, &input, settle).await;
     session.driver.finish().await;
     let (before, hidden, mut measured) = done?;
+    let again = Act { selector: lasting.unwrap_or(selector), to: to.or_else(|| asked.to.clone()), ..asked.clone() };
+    let is_secret = asked.secret_ref.is_none() && intent.input.as_ref().is_some_and(|input| input.contains(MASK));
+    let leg = Leg::new(Deed::Act(Box::new(again)), format!("{} {}", intent.action, intent.target));
+    session.journey.add(Leg { secret: is_secret, operation: Some(input.operation_id.clone()), ..leg });
+    session.dimension = context.dimension.clone().or_else(|| session.journey.setup.dimension.clone());
     if let Some(after) = &measured.after {
         let repeated = format!("{} {}", intent.action, intent.target);
         measured.measurement.degradation = leak(session, repeated, after.tree.count()).await;
@@ -91,10 +135,10 @@ pub(crate) async fn act(context: &Context, turn: &mut Turn, asked: &Act) -> Resu
     blobs.extend(wireframe.map(Arc::from));
     let (effects, pending, change_count) = (activity.effects, activity.pending, change_count as u64);
     let result = ActResult { pack: pack.clone(), changes, change_count, effects, pending, before: before_cited, after };
-    let ledger = context.record_verdict(What::Result(Box::new(result.clone())), blobs, &pack).await?;
+    let (ledger, _) = context.record_verdict(What::Result(Box::new(result.clone())), blobs, (&pack).into()).await?;
     session.interrupted = matches!(fault, Some(Fault::Dialog(_))).then_some((input.operation_id, before));
     session.last_action = Some(pack).filter(|pack| pack.circuit_breaker.level < 2);
-    Ok(Reply::Acted(Box::new(reply(result, input.force, started.elapsed(), ledger))))
+    Ok((reply(result, input.force, started.elapsed(), ledger), intent.target))
 }
 
 /// What was entered, as the ledger may hold it. Whatever goes into a secret field is a secret from here on.

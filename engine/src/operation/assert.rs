@@ -3,18 +3,22 @@
 use std::time::{Duration, Instant};
 
 use glassledger_schemas::command::{Assert, Property, Scalar};
-use glassledger_schemas::event::What;
+use glassledger_schemas::event::{Decision, What};
 use glassledger_schemas::limits::NAME_UNITS;
 use glassledger_schemas::pack::{Assertion, Target};
 use glassledger_schemas::reply::Asserted;
-use glassledger_schemas::{Code, Error, Reply, Selector};
+use glassledger_schemas::{Code, Error, Selector};
 use glassledger_surface::assertion::{self, Comparison};
 use glassledger_surface::secrets::MASK;
 use glassledger_surface::selector;
 use glassledger_surface::text::cut;
 
-use super::{Context, arguments, pack, resolve};
+use super::provenance::{self, Provenance};
+use super::{Context, pack, resolve};
+use crate::arguments;
+use crate::record::blob_address;
 use crate::session::{Session, Turn};
+use crate::source::root_id;
 
 const TIMEOUT_MS: u64 = 1000;
 const RETRY: Duration = Duration::from_millis(25);
@@ -26,28 +30,71 @@ struct Reading {
     target: Target,
     /// The value read is a secret, and so is whatever it was compared with.
     secret: bool,
+    lasting: Option<Selector>,
 }
 
-pub(crate) async fn assert(context: &Context, turn: &mut Turn, asked: &Assert) -> Result<Reply, Error> {
+/// Makes every check that needs no page, and returns how long the assertion may take to hold.
+pub(crate) fn plan(asked: &Assert) -> Result<Duration, Error> {
     selector::validate(&asked.selector)?;
     assertion::validate(asked.property, &asked.expected)?;
+    if assertion::holds_of_nothing(asked.property, &asked.expected) {
+        selector::validate_role(&asked.selector)?;
+    }
     if let Scalar::Text(expected) = &asked.expected {
         arguments::text("expected", expected)?;
     }
-    let deadline = Instant::now() + arguments::wait("timeoutMs", asked.timeout_ms, TIMEOUT_MS)?;
+    arguments::wait("timeoutMs", asked.timeout_ms, TIMEOUT_MS)
+}
+
+pub(crate) async fn assert(context: &Context, turn: &mut Turn, asked: &Assert) -> Result<Asserted, Error> {
+    let deadline = Instant::now() + plan(asked)?;
     let session = turn.attached()?;
-    let Reading { comparison, target, secret } = loop {
+    let reading = loop {
         let reading = read(session, asked).await;
         let may_change = match &reading {
             Ok(reading) => !reading.comparison.passed,
             Err(error) => matches!(error.code, Code::AssertTargetNotFound | Code::Ambiguous | Code::AxUnavailable),
         };
         if !may_change || Instant::now() >= deadline {
-            break reading?;
+            break reading;
         }
         tokio::time::sleep_until(deadline.min(Instant::now() + RETRY).into()).await;
     };
+    let error = match reading {
+        Ok(reading) => return conclude(context, session, asked, reading).await,
+        Err(error) => error,
+    };
+    // A check that has had a result must not keep it once its element is gone. One that never had any may be a typo.
+    let selector = resolve::masked(&asked.selector, &session.secrets);
+    if let (Some(folder), None, Code::AssertTargetNotFound | Code::Ambiguous) =
+        (context.source_folder(), &context.part, error.code)
+    {
+        let (root, check) = (root_id(&folder), check_of(&selector, asked.property));
+        if context.journal.look(move |archive| archive.has_result(&root, &check)).await? {
+            let actual =
+                Scalar::Text(if error.code == Code::Ambiguous { "(several matches)" } else { "(no match)" }.into());
+            let comparison = Comparison { passed: false, actual };
+            let unread = Reading { comparison, target: unresolved(&selector), secret: false, lasting: None };
+            // What was expected is left out, since the field may have been a secret one.
+            conclude(
+                context,
+                session,
+                &Assert { expected: Scalar::Text("(one match)".into()), ..asked.clone() },
+                unread,
+            )
+            .await?;
+        }
+    }
+    Err(error)
+}
 
+async fn conclude(
+    context: &Context,
+    session: &mut Session,
+    asked: &Assert,
+    reading: Reading,
+) -> Result<Asserted, Error> {
+    let Reading { comparison, target, secret, lasting } = reading;
     let shown = |value: &Scalar| match assertion::for_pack(value) {
         Scalar::Text(text) if secret && !text.is_empty() => Scalar::Text(MASK.into()),
         Scalar::Text(text) => Scalar::Text(cut(&session.secrets.mask(&text), SHOWN_UNITS)),
@@ -58,22 +105,43 @@ pub(crate) async fn assert(context: &Context, turn: &mut Turn, asked: &Assert) -
     let assertion =
         Assertion { kind, selector: target, property: asked.property, expected, actual: actual.clone(), passed };
     let pack = pack::of_assertion(assertion, session.last_action.as_ref());
+    let Provenance { folder, source, served, is_outdated, mut warnings } = match context.part {
+        // A run measures the source once for all its steps.
+        Some(_) => Provenance::default(),
+        None => provenance::of_page(context, session).await,
+    };
+    let (selector, decision) = (resolve::masked(&asked.selector, &session.secrets), Decision::from(&pack));
+    let check = Some(check_of(lasting.as_ref().unwrap_or(&selector), asked.property));
+    let decision = Decision { citable: decision.citable && !is_outdated, check, source, served, ..decision };
+    let after = session.last_action.as_ref().map(|action| action.operation_id.clone());
     let what = What::Assert {
         url: session.driver.status().url,
-        selector: resolve::masked(&asked.selector, &session.secrets),
+        selector,
         pack: Box::new(pack.clone()),
-        after: session.last_action.as_ref().map(|action| action.operation_id.clone()),
+        after,
+        lasting,
+        folder,
     };
-    let ledger = context.record_verdict(what, Vec::new(), &pack).await?;
-    Ok(Reply::Asserted(Asserted {
+    let context = Context { dimension: session.dimension.clone(), ..context.clone() };
+    let (ledger, unhanded) = context.record_verdict(what, Vec::new(), decision).await?;
+    warnings.extend(unhanded);
+    Ok(Asserted {
         passed,
         actual: if asked.property == Property::Count { comparison.actual } else { actual },
         outcome: pack.outcome(),
+        warnings,
         evidence_id: pack.operation_id.clone(),
         operation_id: pack.operation_id,
         evidence_persisted: true,
         ledger,
-    }))
+    })
+}
+
+/// How the gate knows an assertion again: by its selector and property.
+fn check_of(selector: &Selector, property: Property) -> String {
+    let role = selector.role.as_deref().map(selector::canonical_role);
+    let named = serde_json::to_vec(&(Selector { role, ..selector.clone() }, property)).unwrap_or_default();
+    format!("as_{}", &blob_address(&named)[..32])
 }
 
 async fn read(session: &mut Session, asked: &Assert) -> Result<Reading, Error> {
@@ -90,7 +158,11 @@ async fn read(session: &mut Session, asked: &Assert) -> Result<Reading, Error> {
             [only] => only.target(),
             _ => unresolved(&resolve::masked(selector, &session.secrets)),
         };
-        return Ok(Reading { comparison, target, secret: false });
+        let lasting = matches
+            .first()
+            .filter(|_| selector.reference.is_some())
+            .and_then(|it| resolve::lasting(&tree, selector, it));
+        return Ok(Reading { comparison, target, secret: false, lasting });
     }
     let node = resolve::one(session, &tree, selector, Code::AssertTargetNotFound).await?;
     let gone =
@@ -98,7 +170,9 @@ async fn read(session: &mut Session, asked: &Assert) -> Result<Reading, Error> {
     let element = session.driver.inspect(&node.reference).await?.ok_or_else(gone)?;
     let secret = (node.facts.protected || node.facts.value.as_deref() == Some(MASK))
         && matches!(property, Property::Value | Property::Text);
-    Ok(Reading { comparison: assertion::of_element(*property, expected, &element)?, target: node.target(), secret })
+    let (comparison, lasting) =
+        (assertion::of_element(*property, expected, &element)?, resolve::lasting(&tree, selector, &node));
+    Ok(Reading { comparison, target: node.target(), secret, lasting })
 }
 
 /// How a pack names a selector that has no match, or many.

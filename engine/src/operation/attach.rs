@@ -1,10 +1,11 @@
 //! Opening, moving, resizing and closing a session's page.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glassledger_chromium::{LateError, Options, parse_url};
-use glassledger_schemas::command::{self, Attach, BeginLogin, Goto, SessionOp, Stored};
+use glassledger_schemas::command::{self, Attach, BeginLogin, Goto, SessionOp, Stored, Viewport};
 use glassledger_schemas::event::What;
 use glassledger_schemas::reply::{Loaded, SessionInfo};
 use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
@@ -12,34 +13,58 @@ use glassledger_surface::driver::Arrival;
 use glassledger_surface::secrets::Secrets;
 use tokio::sync::watch;
 
-use super::Context;
-use super::arguments::{self, bad};
+use super::{Context, provenance};
+use crate::arguments::{self, bad};
+use crate::journey::{Deed, Journey, Leg};
+use crate::project;
 use crate::record::project_of;
 use crate::session::{Session, Turn};
 use crate::vault::Shelf;
 
+/// What a page starts with, beyond what a tool can ask for.
+#[derive(Default)]
+pub(crate) struct Opening {
+    /// The variables that name the display.
+    pub(crate) display: BTreeMap<String, String>,
+    /// A checkpoint's cookies and storage, in place of the login's.
+    pub(crate) state: Option<Vec<u8>>,
+    pub(crate) secrets: Arc<Secrets>,
+    /// The project that the page belonged to before.
+    pub(crate) owner: Option<String>,
+}
+
 pub(crate) async fn attach(context: &Context, turn: &mut Turn, asked: &Attach) -> Result<Reply, Error> {
-    open(context, turn, asked, BTreeMap::new()).await.map(Reply::Loaded)
+    open(context, turn, asked, Opening::default()).await.map(Reply::Loaded)
 }
 
 pub(crate) async fn begin_login(context: &Context, turn: &mut Turn, asked: &BeginLogin) -> Result<Reply, Error> {
     let visible = Attach { url: Some(asked.url.clone()), headed: Some(true), ..Attach::default() };
-    open(context, turn, &visible, asked.display.clone()).await.map(Reply::Loaded)
+    open(context, turn, &visible, Opening { display: asked.display.clone(), ..Opening::default() })
+        .await
+        .map(Reply::Loaded)
 }
 
-async fn open(
+pub(crate) async fn open(
     context: &Context,
     turn: &mut Turn,
     asked: &Attach,
-    display: BTreeMap<String, String>,
+    Opening { display, state, secrets, owner }: Opening,
 ) -> Result<Loaded, Error> {
-    let url = match (&asked.url, asked.bundle_id.is_some(), asked.pid.is_some()) {
+    let named = asked.project_id.as_deref().map(|id| project::find(&context.projects, id)).transpose()?;
+    let address = asked.url.as_ref().or(named.and_then(|project| project.url.as_ref()));
+    let url = match (address, asked.bundle_id.is_some(), asked.pid.is_some()) {
         (Some(url), false, false) => parse_url(url, None, context.home.path())?,
         (None, true, false) | (None, false, true) => {
             return Err(Error::new(Code::AppNotFound, "this version drives web pages only"));
         }
         _ => return Err(bad("give the `url` of a page, and no `bundleId` or `pid`")),
     };
+    let owner = asked.project_id.clone().or(owner);
+    let context = &context.at(url.as_str(), owner.as_deref());
+    if let Some(project) = named.filter(|named| context.owner.as_ref() != Some(named)) {
+        return Err(bad(format!("this url is not the app of the project {}", project.project_id))
+            .with_remedy("Leave `projectId` out, or change the project's url with gp_project_set."));
+    }
     let (viewport, headed) = (arguments::viewport(asked.viewport)?, asked.headed.unwrap_or_default());
     let device_scale = arguments::within("deviceScaleFactor", asked.device_scale_factor.unwrap_or(1.0), 1.0..=4.0)?;
     // Each density needs a browser of its own, so there are few of them.
@@ -49,9 +74,9 @@ async fn open(
         f64::from(viewport.width.max(viewport.height)) * device_scale,
         0.0..=10_000.0,
     )?;
-    let login = asked.login.as_ref().map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?;
+    let login = asked.login.as_ref().filter(|_| state.is_none());
+    let state = login.map(|name| Shelf::new(&context.home, Stored::Login).read(name)).transpose()?.or(state);
     turn.reserve()?;
-    let secrets = Arc::new(Secrets::default());
     context.conceal(&secrets);
     let project = watch::Sender::new(None);
     let options = Options {
@@ -65,9 +90,12 @@ async fn open(
         on_late_error: late_error_recorder(context, project.subscribe()),
     };
     // The page that the session has stays until the new one has loaded, so a mistyped URL loses nothing.
-    let mut driver = context.browsers.open(options).await?;
-    if let Some(login) = &login {
-        driver.import_login(login).await?;
+    let (driver, source) = tokio::join!(context.browsers.open(options), provenance::before_load(context));
+    let mut driver = driver?;
+    match (&state, &asked.login) {
+        (Some(state), Some(_)) => driver.import_login(state).await?,
+        (Some(state), None) => driver.import_state(state).await?,
+        (None, _) => {}
     }
     let arrival = if url.scheme() == "about" { Ok(Arrival::default()) } else { driver.navigate(url.as_str()).await };
     let arrival = arrival.map_err(Error::from).map_err(|mut error| {
@@ -90,11 +118,15 @@ async fn open(
         viewport,
         ..SessionInfo::default()
     };
-    Ok(loaded(turn.session.insert(Session::new(driver, secrets, keep_images, info, project)), arrival, ledger))
+    let session = turn.session.insert(Session::new(driver, secrets, keep_images, info, project));
+    session.journey = Journey::new(Attach { url: None, project_id: None, ..asked.clone() });
+    session.dimension.clone_from(&asked.dimension);
+    session.first_source.clone_from(&source);
+    Ok(loaded(context, session, source, arrival, ledger).await)
 }
 
 fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String>>) -> LateError {
-    let context = Context { dimension: None, ..context.clone() };
+    let context = Context { dimension: None, caller: Arc::default(), ..context.clone() };
     Arc::new(move |operation_id, error| {
         let context = Context { project: project.borrow().clone(), ..context.clone() };
         tokio::spawn(async move { context.record(What::Late { operation_id, error }).await });
@@ -103,15 +135,32 @@ fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String
 
 pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Result<Reply, Error> {
     let session = turn.attached()?;
+    session.keep_up().await;
+    let (earlier, source) = (session.driver.status().load, provenance::before_load(context).await);
     let arrival = session.driver.navigate(&asked.url).await?;
-    let context = &Context { project: project_of(&session.driver.status().url), ..context.clone() };
+    let context = &context.at(&session.driver.status().url, session.owner.as_deref());
+    // Going to a fragment loads nothing.
+    let source = if session.driver.status().load == earlier {
+        session.journey.add(Leg::new(Deed::Goto(asked.clone()), format!("go to {}", session.driver.status().url)));
+        session.source.clone()
+    } else {
+        source
+    };
     session.last_action = None;
     session.trends.clear();
     let ledger = context.record(What::Goto { url: session.driver.status().url, title: arrival.title.clone() }).await?;
-    Ok(Reply::Loaded(loaded(session, arrival, ledger)))
+    Ok(Reply::Loaded(loaded(context, session, source, arrival, ledger).await))
 }
 
-fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival, ledger: LedgerRef) -> Loaded {
+async fn loaded(
+    context: &Context,
+    session: &mut Session,
+    source: Option<(PathBuf, String)>,
+    Arrival { title, status, pending, errors }: Arrival,
+    ledger: LedgerRef,
+) -> Loaded {
+    (session.source, session.owner) = (source, context.owner.as_ref().map(|owner| owner.project_id.clone()));
+    session.keep_up().await;
     let now = session.driver.status();
     Loaded {
         dialog: now.dialog(),
@@ -119,6 +168,7 @@ fn loaded(session: &Session, Arrival { title, status, pending, errors }: Arrival
         pid: now.pid,
         app_name: title,
         url: now.url,
+        project_id: session.owner.clone(),
         status,
         settled: pending.is_empty(),
         pending,
@@ -136,14 +186,11 @@ pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::
         SessionOp::Open => {
             let command::Session { viewport, color_scheme, headed, .. } = *asked;
             let blank = Attach { url: Some("about:blank".into()), viewport, color_scheme, headed, ..Attach::default() };
-            Some(open(context, turn, &blank, BTreeMap::new()).await?.ledger)
+            Some(open(context, turn, &blank, Opening::default()).await?.ledger)
         }
         SessionOp::Resize => {
             let viewport = arguments::viewport(Some(asked.viewport.ok_or_else(|| bad("resize needs `viewport`"))?))?;
-            let session = turn.attached()?;
-            session.driver.resize(viewport).await?;
-            session.info.viewport = viewport;
-            Some(context.record(What::Resize { viewport }).await?)
+            Some(resize(context, turn.attached()?, viewport).await?)
         }
         SessionOp::Close => {
             let info = describe(turn.attached()?);
@@ -153,6 +200,14 @@ pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::
         _ => None,
     };
     Ok(Reply::Session(SessionInfo { ledger, ..describe(turn.attached()?) }))
+}
+
+pub(crate) async fn resize(context: &Context, session: &mut Session, viewport: Viewport) -> Result<LedgerRef, Error> {
+    session.keep_up().await;
+    session.driver.resize(viewport).await?;
+    session.info.viewport = viewport;
+    session.journey.add(Leg::new(Deed::Resize(viewport), format!("resize to {}x{}", viewport.width, viewport.height)));
+    context.record(What::Resize { viewport }).await
 }
 
 fn describe(session: &Session) -> SessionInfo {

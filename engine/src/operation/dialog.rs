@@ -10,8 +10,10 @@ use glassledger_schemas::{Code, Error, Reply};
 use glassledger_surface::driver::Fault;
 use glassledger_surface::verdict::Measurement;
 
+use super::Context;
 use super::measure::{Measured, measure};
-use super::{Context, arguments};
+use crate::arguments;
+use crate::journey::{Deed, Leg};
 use crate::session::Turn;
 
 const SETTLE: Duration = Duration::from_secs(3);
@@ -21,6 +23,11 @@ pub(crate) async fn answer(context: &Context, turn: &mut Turn, asked: &Dialog) -
     let session = turn.attached()?;
     let dialog = session.driver.status().dialog().ok_or_else(|| Error::new(Code::NoDialog, "no dialog is open"))?;
     context.record(What::Dialog { action: asked.action, dialog: dialog.clone() }).await?;
+
+    session.keep_up().await;
+    let is_secret = text.is_some_and(|text| session.secrets.mask(text) != text);
+    let leg = Leg::new(Deed::Dialog(asked.clone()), format!("{} the {}", asked.action, dialog.kind));
+    session.journey.add(Leg { secret: is_secret, ..leg });
 
     let (driver, deadline) = (&mut *session.driver, Instant::now() + SETTLE);
     driver.answer(asked.action == DialogAction::Accept, text).await?;

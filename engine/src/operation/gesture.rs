@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use glassledger_schemas::caller::secret_variable;
 use glassledger_schemas::command::{Act, Action, Stored};
-use glassledger_schemas::limits::{EXPECTED_REQUESTS, NAME_UNITS, UPLOAD_FILES};
+use glassledger_schemas::limits::UPLOAD_FILES;
 use glassledger_schemas::{Code, Error, Selector};
 use glassledger_surface::driver::{Gesture, Scroll};
 use glassledger_surface::selector;
 use glassledger_surface::tree::{Node, Tree};
 
-use super::arguments::{self, bad};
-use super::resolve;
+use super::{Context, resolve};
+use crate::arguments::{self, bad};
 use crate::home::Home;
 use crate::session::Session;
 use crate::vault::{Secret, Shelf};
@@ -19,7 +20,7 @@ use crate::vault::{Secret, Shelf};
 const ALL_THE_WAY: f64 = 30_000_000.0;
 
 /// Refuses arguments that the action would ignore, and returns the selector of its target.
-pub(super) fn validate(asked: &Act) -> Result<Selector, Error> {
+pub(crate) fn validate(asked: &Act) -> Result<Selector, Error> {
     use Action::{Drag, Key, Scroll, Select, Type, Upload};
     let action = asked.action;
     for (name, given, owners) in [
@@ -38,15 +39,7 @@ pub(super) fn validate(asked: &Act) -> Result<Selector, Error> {
             return Err(bad(format!("`{name}` goes with the action {}, not {action}", owners[0])));
         }
     }
-    let patterns = asked.expect_requests.as_deref().unwrap_or_default();
-    let usable = |pattern: &String| {
-        pattern.len() <= NAME_UNITS && !pattern.trim_matches(['*', ' ']).is_empty() && pattern.matches('*').count() <= 4
-    };
-    if patterns.len() > EXPECTED_REQUESTS || !patterns.iter().all(usable) {
-        return Err(bad(format!(
-            "`expectRequests` takes up to {EXPECTED_REQUESTS} parts of URLs, each with some text and at most 4 of *"
-        )));
-    }
+    arguments::patterns("expectRequests", asked.expect_requests.as_deref().unwrap_or_default())?;
     asked.to.iter().try_for_each(selector::validate)?;
     if asked.selector == Selector::default() && action.defaults_to_page() {
         return Ok(Selector { role: Some("document".into()), nth: Some(0), ..Selector::default() });
@@ -54,13 +47,16 @@ pub(super) fn validate(asked: &Act) -> Result<Selector, Error> {
     selector::validate(&asked.selector).map(|()| asked.selector.clone())
 }
 
-/// The stored secret that the action is to type, if it names one.
-pub(super) fn stored_secret(home: &Home, asked: &Act) -> Result<Option<Secret>, Error> {
+/// The secret that the action is to type, if it names one: from the caller's environment, or else from the vault.
+pub(super) fn stored_secret(context: &Context, asked: &Act) -> Result<Option<Secret>, Error> {
     let Some(name) = &asked.secret_ref else { return Ok(None) };
     if asked.text.is_some() {
         return Err(bad("give `text` or `secretRef`, not both"));
     }
-    let shelf = Shelf::new(home, Stored::Secret);
+    let shelf = Shelf::new(&context.home, Stored::Secret);
+    if let Some(value) = context.caller.secrets.get(&secret_variable(name)) {
+        return Ok(Some(Secret { value: value.clone(), origin: None }));
+    }
     serde_json::from_slice(&shelf.read(name)?).map(Some).map_err(|_| shelf.damaged(name))
 }
 

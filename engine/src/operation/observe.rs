@@ -13,7 +13,8 @@ use glassledger_schemas::{Code, Error, Reply};
 use glassledger_surface::tree::digest;
 use glassledger_surface::{selector, view};
 
-use super::{Context, arguments, resolve};
+use super::{Context, resolve};
+use crate::arguments;
 use crate::record::blob_address;
 use crate::session::Turn;
 

@@ -1,17 +1,21 @@
 //! From a selector to the nodes that it names.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use glassledger_schemas::{Code, Error, Selector};
 use glassledger_surface::driver::Fault;
 use glassledger_surface::secrets::Secrets;
-use glassledger_surface::selector;
 use glassledger_surface::tree::{Node, Tree};
+use glassledger_surface::{lasting, selector};
 
 use crate::session::Session;
 
+pub(crate) const APPEARING_MS: u64 = 3000;
+const POLL: Duration = Duration::from_millis(40);
+
 /// The selector as it is recorded. The tree is masked in the same way, so it still matches.
-pub(super) fn masked(given: &Selector, secrets: &Secrets) -> Selector {
+pub(crate) fn masked(given: &Selector, secrets: &Secrets) -> Selector {
     let mask = |text: &Option<String>| text.as_deref().map(|text| secrets.mask(text));
     let within = given.within.as_deref().map(|within| masked(within, secrets).into());
     Selector {
@@ -20,6 +24,24 @@ pub(super) fn masked(given: &Selector, secrets: &Secrets) -> Selector {
         css: mask(&given.css),
         within,
         ..given.clone()
+    }
+}
+
+/// What to use for `node` after a reload, unless `given` will do.
+pub(super) fn lasting(tree: &Tree, given: &Selector, node: &Arc<Node>) -> Option<Selector> {
+    lasting::holds_ref(given).then(|| lasting::selector_for(tree, node))
+}
+
+/// Gives an element that is still on its way some time to appear. Whoever acted first may have waited for it.
+pub(crate) async fn await_match(session: &mut Session, given: &Selector, patience: Duration) {
+    let deadline = Instant::now() + patience;
+    while let Ok(tree) = session.driver.recall().await
+        && !all(session, &tree, given, Code::NotFound)
+            .await
+            .is_ok_and(|it| it.nodes.iter().any(|node| !node.facts.disabled))
+        && Instant::now() < deadline
+    {
+        tokio::time::sleep(POLL).await;
     }
 }
 

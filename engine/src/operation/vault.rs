@@ -7,7 +7,7 @@ use glassledger_schemas::{Error, Reply};
 use glassledger_surface::secrets::SHORTEST_EMBEDDED;
 
 use super::Context;
-use super::arguments::{self, bad};
+use crate::arguments::{self, bad};
 use crate::record::blob_address;
 use crate::session::Turn;
 use crate::vault::{Secret, Shelf};

@@ -13,8 +13,9 @@ use glassledger_surface::text::{squeeze, url_matches};
 
 use glassledger_surface::tree::Node;
 
-use super::arguments::{self, bad};
 use super::{Context, resolve};
+use crate::arguments::{self, bad};
+use crate::journey::{Deed, Leg};
 use crate::session::{Session, Turn};
 
 const TIMEOUT_MS: u64 = 10_000;
@@ -60,6 +61,10 @@ pub(crate) async fn wait(context: &Context, turn: &mut Turn, asked: &Wait) -> Re
         url: url.as_deref().map(|url| session.secrets.mask_urls(url)),
         ..asked.condition
     };
+    if matched {
+        session.keep_up().await;
+        session.journey.add(Leg::new(Deed::Wait(asked.clone()), "wait".into()));
+    }
     let ledger = context.record(What::Wait { url: session.driver.status().url, condition, matched }).await?;
     Ok(Reply::Waited(Waited { ok: true, matched, took_ms, slept: *timeout, ledger }))
 }

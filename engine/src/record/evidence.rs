@@ -70,10 +70,11 @@ impl Operation {
                     (Some(result.pack), None)
                 }
                 What::Assert { pack, after, .. } => (Some(*pack), after),
+                What::Run(run) => (Some(run.pack), None),
                 What::Indeterminate { .. } => (without_result(None), None),
                 What::Refusal { ref error, .. } => (without_result(Some(error)), None),
                 What::Intent(stated) => {
-                    intent = Some(stated);
+                    intent = Some(*stated);
                     continue;
                 }
                 What::Late { error, .. } if late_errors.len() < LATE_ERRORS => {

@@ -1,12 +1,15 @@
 //! The members of a body by which events are found. They are read from any kind, also one that a later release adds.
 
 use glassledger_ledger::Event;
+use glassledger_schemas::id;
 use glassledger_schemas::pack::{Outcome, Pack};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 pub(super) const INTENT: &str = "act.intent";
 pub(super) const DECISION: &str = "decision";
+pub(super) const PROJECT_SET: &str = "project.set";
+pub(super) const PROJECT_REMOVED: &str = "project.remove";
 pub(super) const RETENTION: &str = "retention";
 
 #[derive(Deserialize)]
@@ -16,6 +19,12 @@ pub(super) struct Labels<'a> {
     #[serde(default)]
     pub(super) session: String,
     pub(super) project: Option<String>,
+    project_id: Option<String>,
+    /// As in a decision.
+    pub(super) root: Option<String>,
+    pub(super) source: Option<String>,
+    pub(super) check: Option<String>,
+    pub(super) snapshot_id: Option<String>,
     operation_id: Option<String>,
     #[serde(borrow)]
     outcome: Option<&'a RawValue>,
@@ -41,6 +50,12 @@ impl<'a> Labels<'a> {
         packed.map(|pack| pack.operation_id).or_else(|| self.operation_id.clone())
     }
 
+    /// The project whose decision log this event starts or extends. The id becomes part of a file's name.
+    pub(super) fn log_owner(&self) -> Option<&str> {
+        let is_logged = self.kind == DECISION || self.kind == PROJECT_SET;
+        self.project_id.as_deref().filter(|project_id| is_logged && id::is("prj_", project_id))
+    }
+
     /// Of a decision, and of the result or assertion that it follows from.
     pub(super) fn outcome(&self) -> Option<Outcome> {
         match self.pack {
@@ -56,6 +71,7 @@ impl<'a> Labels<'a> {
 
     /// Whether it may never be erased. Projections that others rely on are built from these.
     pub(super) fn is_permanent(&self) -> bool {
-        self.kind.starts_with("log.") || self.kind == DECISION || self.kind == RETENTION
+        self.kind.starts_with("log.")
+            || [DECISION, RETENTION, PROJECT_SET, PROJECT_REMOVED].contains(&self.kind.as_str())
     }
 }

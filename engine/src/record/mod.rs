@@ -14,17 +14,19 @@ mod report;
 mod shortlist;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod upkeep;
 mod views;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use glassledger_ledger::{self as ledger, Digest, Draft, Ledger, Snapshot};
+use glassledger_ledger::{self as ledger, Digest, Draft, Ledger, SignedHead, Snapshot};
 use glassledger_schemas::command::Upkeep;
 use glassledger_schemas::event::{Actor, Decision, What};
 use glassledger_schemas::{Code, Command, Error, Event, LedgerRef, Reply};
 use serde::Serialize;
 
+use self::archive::Archive;
 use self::failure::Fault;
 pub use self::failure::ledger_error;
 pub use self::filter::{Filter, project_of};
@@ -87,6 +89,8 @@ struct Inner {
     views: Mutex<Option<Views>>,
     /// Held by whatever reads or rewrites the whole store. Taken before `views`.
     upkeep: Mutex<()>,
+    /// The head up to which the gate has verified. Taken before `upkeep`.
+    verified: Mutex<Option<SignedHead>>,
 }
 
 impl Journal {
@@ -94,13 +98,19 @@ impl Journal {
     pub(crate) fn open(home: &Home) -> Result<Self, OpenError> {
         home.create().map_err(OpenError::Failed)?;
         refuse_orphans(home).map_err(OpenError::Failed)?;
+        let verified = Mutex::new(trust::recall(home.path()));
         let ledger = Ledger::open(home.path()).map_err(|error| match error {
             ledger::Error::Locked => OpenError::Locked,
             other => OpenError::Failed(ledger_error(home, &other)),
         })?;
         let views = Mutex::new(Some(Views::new(home.path())));
-        let journal =
-            Self(Arc::new(Inner { home: home.clone(), ledger: Log::Own(ledger), views, upkeep: Mutex::default() }));
+        let journal = Self(Arc::new(Inner {
+            home: home.clone(),
+            ledger: Log::Own(ledger),
+            views,
+            upkeep: Mutex::default(),
+            verified,
+        }));
         let objection = journal.0.with_views(|views| views.objection(&journal.0.ledger.snapshot()?));
         if let Some(reason) = objection.map_err(OpenError::Failed)? {
             return Err(OpenError::Failed(contradicted(home, &reason)));
@@ -133,6 +143,32 @@ impl Journal {
         self.blocking(move |inner| query::answer(inner, &command, &session)).await
     }
 
+    /// Reads what was recorded, off the async threads.
+    pub(crate) async fn look<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Archive) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let archive = self.archive();
+        self.blocking(move |_| query(&archive)).await
+    }
+
+    /// Fails unless the ledger verifies and holds the events at these seqs.
+    pub(crate) async fn verify(&self, relied_on: Vec<u64>) -> Result<(), Error> {
+        self.blocking(move |inner| trust::verify(inner, relied_on)).await
+    }
+
+    /// Adds the decision at `seq` to a caller's own decision log. The error is a sentence for that caller.
+    pub(crate) async fn hand_over(&self, path: String, seq: u64) -> Result<(), String> {
+        let done = self.blocking(move |inner| {
+            let log = inner.ledger.snapshot().map_err(|error| ledger_error(&inner.home, &error))?;
+            views::handed::append(&inner.home, path.as_ref(), &log, seq).map_err(|reason| {
+                let message = format!("GLASSPANE_DECISION_LOG names {path}, which was not written: {reason}");
+                Error::new(Code::BadParams, message)
+            })
+        });
+        done.await.map_err(|error| format!("{}. Name a new file by its absolute path.", error.message))
+    }
+
     /// Records a note or a countersignature.
     pub(crate) async fn remark(&self, command: Command, actor: Actor) -> Result<Reply, Error> {
         let event = self.blocking(move |inner| match command {
@@ -160,6 +196,10 @@ impl Journal {
             views.checkpoint();
         }
         self.0.ledger.writer().into_iter().for_each(Ledger::close);
+        // A gate that is still verifying has nothing to hand on.
+        if let Some(head) = self.0.verified.try_lock().ok().and_then(|mut head| head.take()) {
+            trust::remember(self.0.home.path(), &head);
+        }
     }
 
     async fn blocking<T: Send + 'static>(

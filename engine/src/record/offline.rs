@@ -40,7 +40,9 @@ pub fn prove(home: &Home, request: &command::Ledger) -> Result<Receipt, Error> {
 
 /// Sets a refused ledger aside with its projections, and starts a new one that cites it.
 pub fn recover(home: &Home, actor: &Actor, reason: Option<&str>) -> Result<Recovered, Error> {
-    ledger::recover(home.path(), &views::FILES, &upkeep::details(actor, reason)?).map_err(|error| match error {
+    let files = views::files(home.path());
+    let files: Vec<_> = files.iter().map(String::as_str).collect();
+    ledger::recover(home.path(), &files, &upkeep::details(actor, reason)?).map_err(|error| match error {
         ledger::Error::Invalid(reason) => Error::new(Code::BadParams, reason).with_remedy(
             "Go on using it. If `glassledger log verify` objects to a projection, run `glassledger log rebuild`.",
         ),

@@ -16,10 +16,10 @@ pub(super) fn note(inner: &Inner, Note { operation_id, text }: Note, actor: Acto
     }
     let first = inner
         .read(|log, index| index.steps(&operation_id)?.first().map(|seq| evidence::load(log, *seq)).transpose())?;
-    let Some(Event { session, project, .. }) = first.and_then(|stored| stored.event) else {
+    let Some(Event { session, project, project_id, .. }) = first.and_then(|stored| stored.event) else {
         return Err(Error::new(Code::NoOperation, format!("the ledger holds no operation {operation_id}")));
     };
-    Ok(Event { project, ..Event::new(What::Note { operation_id, text }, &session, actor) })
+    Ok(Event { project, project_id, ..Event::new(What::Note { operation_id, text }, &session, actor) })
 }
 
 pub(super) fn countersign(inner: &Inner, Countersign { head, key }: Countersign, actor: Actor) -> Result<Event, Error> {

@@ -47,7 +47,7 @@ async fn record(journal: &Journal, session: &str, events: impl IntoIterator<Item
 async fn intend(journal: &Journal, session: &str) -> Intent {
     let target = Target { role: "button".into(), title: Some(TITLE.into()), identifier: None };
     let intent = Intent { operation_id: new_operation_id(), target, ..Intent::default() };
-    record(journal, session, [What::Intent(intent.clone())]).await;
+    record(journal, session, [What::Intent(intent.clone().into())]).await;
     intent
 }
 
@@ -79,7 +79,14 @@ async fn assert_after(journal: &Journal, action: &Pack, passed: bool) -> Pack {
     };
     let pack = Pack { operation_id: new_operation_id(), assertion: Some(assertion), diagnosis: None, ..action.clone() };
     let after = Some(action.operation_id.clone());
-    let what = What::Assert { url: String::new(), selector: Default::default(), pack: Box::new(pack.clone()), after };
+    let what = What::Assert {
+        lasting: None,
+        folder: None,
+        url: String::new(),
+        selector: Default::default(),
+        pack: Box::new(pack.clone()),
+        after,
+    };
     record(journal, "one", [what, What::Decision((&pack).into())]).await;
     pack
 }

@@ -41,6 +41,11 @@ pub fn of_matches(property: Property, expected: &Scalar, count: usize) -> Option
     }
 }
 
+/// Whether the assertion passes when nothing matches.
+pub fn holds_of_nothing(property: Property, expected: &Scalar) -> bool {
+    of_matches(property, expected, 0).is_some_and(|comparison| comparison.passed)
+}
+
 /// The comparison for a property of one element.
 pub fn of_element(property: Property, expected: &Scalar, element: &Inspection) -> Result<Comparison, Error> {
     let facts = &element.facts;

@@ -45,6 +45,22 @@ pub trait Driver: Send + Sync {
     async fn export_login(&mut self) -> Result<Vec<u8>, Fault>;
     /// Takes such a login back, before the first `navigate`.
     async fn import_login(&mut self, login: &[u8]) -> Result<(), Fault>;
+    /// What it takes to load the present document again as it began. `None` if loading it would resend a form.
+    async fn departure(&mut self) -> Result<Option<Departure>, Fault>;
+    /// Takes a departure's state back, before the first `navigate`. `import_login` does so too, and masks its tokens.
+    async fn import_state(&mut self, state: &[u8]) -> Result<(), Fault>;
+    /// What may have changed something on a server since this was last asked.
+    fn take_writes(&mut self) -> Vec<Write>;
+    /// From here on, fails each write that `guard` does not let leave. `None` ends that.
+    async fn guard_writes(&mut self, guard: Option<WriteGuard>) -> Result<(), Fault>;
+    /// A hash of the code that the target has loaded, if all of it can be read.
+    async fn served(&mut self) -> Option<String>;
+    /// Whether loading again would bring all the same. It asks the target's server, and is false if it cannot tell.
+    async fn is_current(&mut self) -> bool;
+    /// Whether the app has answered from a cache of its own, which a load does not empty.
+    fn has_cached_answers(&self) -> bool;
+    /// Where each of these nodes is.
+    async fn layout(&mut self, references: &[&str]) -> Result<Vec<Geometry>, Fault>;
     /// Where secrets show in a capture.
     async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault>;
 
@@ -112,6 +128,8 @@ impl From<Fault> for Error {
 pub struct Status {
     pub pid: u32,
     pub url: String,
+    /// Changes whenever another document is loaded.
+    pub load: u64,
     /// What keeps the target from being asked anything.
     pub fault: Option<Fault>,
 }
@@ -123,6 +141,58 @@ impl Status {
             _ => None,
         }
     }
+}
+
+/// The start of a document's life. It is not masked.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Departure {
+    pub url: String,
+    /// In a form of the driver's own.
+    pub state: String,
+}
+
+/// A request other than GET, or a message on a socket.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Write {
+    pub method: String,
+    pub url: String,
+    #[serde(skip)]
+    pub sender: Sender,
+}
+
+/// Says whether a write may leave.
+pub type WriteGuard = Arc<dyn Fn(&Write) -> bool + Send + Sync>;
+
+/// What a write descends from.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Sender {
+    /// The action with this id.
+    Operation(String),
+    /// Whatever was done last.
+    LastStep,
+    /// Possibly an action.
+    Unknown,
+    /// What the page does by itself, which a step may still have given something to send.
+    #[default]
+    Background,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Geometry {
+    Measured(Placed),
+    /// The node has no box of its own.
+    Absent,
+    Unread,
+}
+
+/// In points, from the top left of the node's own window or frame.
+#[derive(Debug, Clone, PartialEq, serde::Deserialize)]
+pub struct Placed {
+    pub frame: Rect,
+    /// The area that a user can bring into view around it, if that is known.
+    pub window: Option<Rect>,
+    /// The same for nodes that scroll together. Only those can be said to overlap.
+    pub layer: String,
 }
 
 /// The result of loading a page.

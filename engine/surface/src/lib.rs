@@ -3,9 +3,11 @@
 //! Nothing here does I/O. A [`driver::Driver`] measures and never judges; this crate judges.
 
 pub mod assertion;
+pub mod audit;
 pub mod diff;
 pub mod driver;
 pub mod geometry;
+pub mod lasting;
 pub mod paint;
 pub mod pixels;
 pub mod secrets;

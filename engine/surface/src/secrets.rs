@@ -23,8 +23,18 @@ impl Secrets {
             .map_or(String::new(), |url| url[url::Position::BeforeQuery..].to_owned());
         let json = serde_json::Value::from(secret).to_string();
         let spellings = [secret, &crate::text::squeeze(secret), &form, &component, &in_url, &json[1..json.len() - 1]];
+        self.learn(spellings.map(str::to_ascii_lowercase));
+    }
+
+    /// Masks from now on whatever `other` does.
+    pub fn absorb(&self, other: &Self) {
+        let theirs = other.0.read().unwrap_or_else(PoisonError::into_inner).clone();
+        self.learn(theirs);
+    }
+
+    fn learn(&self, spellings: impl IntoIterator<Item = String>) {
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        for spelling in spellings.map(str::to_ascii_lowercase) {
+        for spelling in spellings {
             if !spelling.is_empty() && !known.contains(&spelling) {
                 known.push(spelling);
             }

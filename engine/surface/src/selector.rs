@@ -28,6 +28,26 @@ pub fn validate(selector: &Selector) -> Result<(), Error> {
     selector.within.as_deref().map_or(Ok(()), validate)
 }
 
+/// ARIA's roles, and the tree's own.
+const ROLES: &str = "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox \
+    code columnheader combobox comment complementary contentinfo definition deletion dialog directory document emphasis \
+    feed figure form generic grid gridcell group heading iframe img insertion link list listbox listitem log main mark \
+    marquee math menu menubar menuitem menuitemcheckbox menuitemradio meter navigation note option paragraph progressbar \
+    radio radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider spinbutton status strong \
+    subscript suggestion superscript switch tab table tablist tabpanel term text textbox time timer toolbar tooltip tree \
+    treegrid treeitem video window";
+
+/// Refuses a role that no element would ever have, whose absence says nothing.
+pub fn validate_role(selector: &Selector) -> Result<(), Error> {
+    let Some(role) = selector.role.as_deref().map(canonical_role) else { return Ok(()) };
+    if ROLES.split(' ').any(|known| known == role) || role.starts_with("doc") || role.starts_with("graphics") {
+        return Ok(());
+    }
+    let nearest = ROLES.split(' ').min_by_key(|known| strsim::levenshtein(known, &role)).unwrap_or_default();
+    Err(Error::new(Code::BadParams, format!("selector.role is \"{role}\", which is no role, so it is always absent"))
+        .with_remedy(format!("The nearest is \"{nearest}\". For a role of the app's own, use `css`.")))
+}
+
 /// The ARIA name for a role as ARIA, macOS or AT-SPI spells it.
 pub fn canonical_role(role: &str) -> String {
     let plain: String = role.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glassledger_schemas::limits::NAME_UNITS;
 use glassledger_schemas::pack::Target;
-use glassledger_schemas::reply::Facts;
+use glassledger_schemas::reply::{Facts, TreeNode};
 use serde::Serialize;
 
 use crate::text::cut;
@@ -32,6 +32,25 @@ impl Tree {
     pub fn is_same_read(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.root.children, &other.root.children);
         ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(one, other)| Arc::ptr_eq(one, other))
+    }
+
+    /// The tree that [`Self::to_json`] wrote.
+    pub fn from_json(json: &[u8], url: String) -> Option<Self> {
+        fn build(TreeNode { reference, facts, children }: TreeNode) -> Arc<Node> {
+            Node::new(reference, facts, children.into_iter().map(build).collect())
+        }
+        let root = build(TreeNode { children: serde_json::from_slice(json).ok()?, ..TreeNode::default() });
+        Some(Self { root, url, gaps: Vec::new() })
+    }
+
+    /// What a stored copy would hold of it, down to `depth` levels below each window.
+    #[must_use]
+    pub fn pruned(&self, depth: u32) -> Self {
+        fn prune(node: &Node, levels: u32) -> Arc<Node> {
+            let children = node.children.iter().filter(|_| levels > 0).map(|child| prune(child, levels - 1));
+            Node::new(node.reference.clone(), node.facts.clone(), children.collect())
+        }
+        Self { root: prune(&self.root, depth.saturating_add(1)), ..self.clone() }
     }
 
     /// The number of nodes, without the root.

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::units;
 
-/// Read the signed ledger that records every step: its head and key, its events, a check of the whole chain, or a
-/// receipt that proves one operation offline.
+/// Read the signed ledger that records every step: its head and key, its events, a check of the whole chain, a
+/// receipt that proves one operation offline, or anchors: what is proven so far, to keep across a compaction.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Ledger {
@@ -14,7 +14,7 @@ pub struct Ledger {
     pub op: Option<LedgerOp>,
     /// For events: the first seq. Default: the newest events.
     pub from: Option<u64>,
-    /// For events: 1 to 100. Default 20.
+    /// For events and anchors: 1 to 100.
     pub limit: Option<u32>,
     /// For events and prove: only this operation's.
     pub operation_id: Option<String>,
@@ -33,6 +33,7 @@ pub enum LedgerOp {
     Events,
     Verify,
     Prove,
+    Anchors,
 }
 
 /// Looks after the ledger. No tool offers this: an agent must not erase what it is judged by.

@@ -1,6 +1,9 @@
 //! What a door may ask of the bus.
 
+mod checkpoint;
 mod ledger;
+mod project;
+mod recipe;
 mod remark;
 mod vault;
 mod wait;
@@ -10,10 +13,14 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::checkpoint::{Restore, RestoreMode, Snapshot};
 pub use self::ledger::{Erasable, Ledger, LedgerOp, Retention, Upkeep};
+pub use self::project::{ProjectGet, ProjectList, ProjectRemove, ProjectSet};
+pub use self::recipe::{DraftRecipe, Gate, Run};
 pub use self::remark::{Countersign, Note};
 pub use self::vault::{BeginLogin, Stored, Vault};
 pub use self::wait::{Condition, ProbeStatus, Wait};
+use crate::caller::Caller;
 use crate::catalogue::commands;
 use crate::event::Actor;
 use crate::selector::{Selector, selector_or_ref};
@@ -25,6 +32,15 @@ pub struct Request {
     /// The session's name: 1 to 64 of `A-Za-z0-9._-`.
     pub session: String,
     pub command: Command,
+    #[serde(default)]
+    pub caller: Caller,
+}
+
+impl Request {
+    /// From a caller whose folder and variables are not known.
+    pub fn new(actor: Actor, session: impl Into<String>, command: Command) -> Self {
+        Self { actor, session: session.into(), command, caller: Caller::default() }
+    }
 }
 
 commands! {
@@ -32,16 +48,23 @@ commands! {
     "observe" Observe(Observe) Reads,
     "act" Act(Box<Act>) MayDestroy,
     "assert_element" AssertElement(Assert) Reads,
+    "audit_ui" AuditUi(AuditUi) Reads,
     "capture_view" CaptureView(CaptureView) Reads,
     "diagnose" Diagnose(Diagnose) Reads,
     "last_evidence" LastEvidence(LastEvidence) Reads,
+    "snapshot" Snapshot(Snapshot) Reads,
+    "restore" Restore(Restore) MayDestroy,
+    "probe_status" ProbeStatus(ProbeStatus) Reads,
     "export_evidence" ExportEvidence(ExportEvidence) Reads,
     "recent_reports" RecentReports(RecentReports) Reads,
+    "project_list" ProjectList(ProjectList) Reads,
+    "project_set" ProjectSet(Box<ProjectSet>) MayDestroy,
+    "project_get" ProjectGet(ProjectGet) Reads,
     "session" Session(Session) MayDestroy,
     "goto" Goto(Goto) Changes,
     "dialog" Dialog(Dialog) MayDestroy,
     "wait" Wait(Wait) Reads,
-    "probe_status" ProbeStatus(ProbeStatus) Reads,
+    "run" Run(Run) MayDestroy,
     "ledger" Ledger(Ledger) Reads,
     "note" Note(Note) Changes,
     ;
@@ -49,6 +72,9 @@ commands! {
     "vault" Vault(Vault),
     "upkeep" Upkeep(Upkeep),
     "countersign" Countersign(Countersign),
+    "gate" Gate(Gate),
+    "draft_recipe" DraftRecipe(DraftRecipe),
+    "project_remove" ProjectRemove(ProjectRemove),
 }
 
 impl Command {
@@ -58,8 +84,10 @@ impl Command {
             Self::Act(act) => act.settle_ms,
             Self::AssertElement(assert) => assert.timeout_ms,
             Self::Wait(wait) => wait.condition.timeout.or(wait.timeout_ms),
+            // For each step, since a report of progress starts the wait anew.
+            Self::Run(_) | Self::Restore(_) => Some(crate::limits::WAIT_MS),
             // These read or copy the whole ledger.
-            Self::Upkeep(_) | Self::Ledger(Ledger { op: Some(LedgerOp::Verify), .. }) => Some(u64::MAX),
+            Self::Upkeep(_) | Self::Gate(_) | Self::Ledger(Ledger { op: Some(LedgerOp::Verify), .. }) => Some(u64::MAX),
             _ => None,
         };
         Duration::from_millis(asked.unwrap_or_default().min(crate::limits::SLEEP_MS))
@@ -89,6 +117,8 @@ pub struct Attach {
     pub bundle_id: Option<String>,
     /// A native app's process id (not supported yet).
     pub pid: Option<u32>,
+    /// Default: the project that has this url.
+    pub project_id: Option<String>,
     /// Default 1280x720.
     pub viewport: Option<Viewport>,
     pub color_scheme: Option<ColorScheme>,
@@ -290,6 +320,15 @@ pub enum Scalar {
     Flag(bool),
     Number(serde_json::Number),
     Text(String),
+}
+
+/// Check the layout of the controls: zero-sized, small, out of reach, clipped or overlapping.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AuditUi {
+    pub max_depth: Option<u32>,
+    /// 1 to 400. Default 44.
+    pub min_hit_target_pt: Option<f64>,
 }
 
 /// Take a screenshot of the viewport, at most 2000 pixels a side.

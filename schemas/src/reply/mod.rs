@@ -1,13 +1,23 @@
 //! What the bus answers.
 
+mod audit;
+mod checkpoint;
 mod ledger;
+mod project;
+mod proof;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::audit::{AuditCoverage, AuditVerdict, Audited, Finding, Severity};
+pub use self::checkpoint::{Replayed, Restored, Rollback, Saved, Stopped};
 pub use self::ledger::{
     Erased, LedgerEvent, LedgerEvents, LedgerHead, LedgerVerified, ProjectionState, Projections, Rebuilt, Retained,
     Rotated,
+};
+pub use self::project::{OneProject, Project, Projects};
+pub use self::proof::{
+    Anchor, Anchors, CheckResult, Coverage, CoverageState, Drafted, GateCode, Gated, Ran, StepResult,
 };
 use crate::command::{DialogAction, Scalar, Stored, Viewport};
 use crate::measure::{Change, Effects, OpenDialog, PageError};
@@ -44,6 +54,15 @@ pub enum Reply {
     Retained(Retained),
     Rebuilt(Rebuilt),
     Projections(Projections),
+    Audited(Box<Audited>),
+    Saved(Saved),
+    Restored(Box<Restored>),
+    Projects(Projects),
+    Project(Box<OneProject>),
+    Ran(Box<Ran>),
+    Drafted(Drafted),
+    Gated(Box<Gated>),
+    Anchors(Anchors),
     /// To `note` and `countersign`.
     Recorded {
         ledger: LedgerRef,
@@ -79,6 +98,9 @@ pub struct Loaded {
     /// The page's title.
     pub app_name: String,
     pub url: String,
+    /// The registered project that the page belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project_id: Option<String>,
     /// The document's HTTP status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
@@ -214,6 +236,9 @@ pub struct Asserted {
     pub actual: Scalar,
     /// Inconclusive if the assertion held but other input may have made it so.
     pub outcome: Outcome,
+    /// What keeps this result from the gate or from a decision log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     pub operation_id: String,
     pub evidence_id: String,
     pub evidence_persisted: bool,

@@ -8,10 +8,12 @@ import { fileFieldFor, findOption, giveFocus, planChoice, planTyping, readBack, 
 import { holdsSecret, valueOf } from "./facts.js";
 import { muteFocus, putFocusBack, returnFocus, unmuteFocus } from "./focus.js";
 import { boundsOf } from "./geometry.js";
+import { layoutOf } from "./layout.js";
 import { OPAQUE, forgetLabels, isInline, squeeze } from "./names.js";
 import { after, hook, hookAccessor, rendered, scriptless, stringify, styleOf } from "./natives.js";
 import { visibleBoxOf } from "./paint.js";
 import { probeReport } from "./probe.js";
+import { beginAgain, departure, stored } from "./storage.js";
 import { aimAt, bringIntoView, frameObstacle, isMoving, isVisible, releaseScroll, rememberScroll, whyDisabled } from "./target.js";
 import { originOf, touch } from "./touches.js";
 import { idOf, lookUp, markDirty, nodesOf, readTree, watchRoot } from "./tree.js";
@@ -71,7 +73,10 @@ function renderedText(node) {
 const questions = {
   closedRoots: () => [closedRoots, document.readyState !== "loading"],
   hydrated: () => document.readyState === "complete" && !document.querySelector("astro-island[ssr]"),
-  storage: () => (window.origin === "null" ? null : [window.origin, { local: { ...localStorage }, session: { ...sessionStorage } }]),
+  storage: stored,
+  beginAgain,
+  departure,
+  layout: (ids) => layoutOf(ids.map(nodesOf)),
   pageLength: (id) => {
     const scroller = nearest(live(id) ?? null, (up) => up.scrollHeight > up.clientHeight && /auto|scroll/.test(styleOf(up).overflowY));
     return 0.875 * Math.min(innerHeight, scroller?.clientHeight ?? innerHeight);

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use glassledger_ledger::Snapshot;
-use glassledger_schemas::event::{ActResult, Intent, What, Wireframe};
-use glassledger_schemas::pack::{Outcome, Pack};
+use glassledger_schemas::event::{ActResult, Decision, Intent, RunResult, What, Wireframe};
+use glassledger_schemas::pack::{Outcome, Pack, RUN_PATH};
 use glassledger_schemas::reply::{Diagnosed, TreeNode};
 use glassledger_schemas::{Code, Error, Event};
 use glassledger_surface::pixels::Image;
@@ -30,6 +30,9 @@ pub struct Dossier {
     pub url: Option<String>,
     pub intent: Option<Intent>,
     pub result: Option<ActResult>,
+    pub run: Option<RunResult>,
+    /// The verdict as the gate and the decision log see it.
+    pub decision: Option<Decision>,
     /// For an assertion, the action before it.
     pub after: Option<String>,
     /// The addresses of the screenshots before and after, if both are still kept.
@@ -156,10 +159,13 @@ impl Archive {
 impl Dossier {
     fn add(&mut self, event: Listed) {
         match step(&event) {
-            Some(What::Intent(intent)) => (self.url, self.intent) = (Some(intent.url.clone()), Some(intent)),
+            Some(What::Intent(intent)) => (self.url, self.intent) = (Some(intent.url.clone()), Some(*intent)),
             Some(What::Result(result)) => self.result = self.result.take().or(Some(*result)),
             Some(What::Assert { url, after, .. }) => (self.url, self.after) = (Some(url), after),
-            Some(What::Decision(decision)) => self.outcome = self.outcome.or(Some(decision.outcome)),
+            Some(What::Run(run)) => (self.url, self.run) = (Some(run.url.clone()), Some(*run)),
+            Some(What::Decision(decision)) if self.decision.is_none() => {
+                (self.outcome, self.decision) = (Some(decision.outcome), Some(decision));
+            }
             Some(What::Note { text, .. }) => self.notes.push((event.clone(), text)),
             _ => {}
         }
@@ -172,16 +178,23 @@ fn step(event: &Listed) -> Option<What> {
 }
 
 fn title(pack: &Pack) -> String {
+    if let Some(name) = recipe_name(pack) {
+        return format!("run recipe \"{name}\"");
+    }
     let asserted = pack.assertion.as_ref().map(|made| format!("assert {} of {}", made.property, made.selector));
     let acted = || pack.signals.act.as_ref().map(|act| format!("{} {}", act.action, act.selector));
     asserted.or_else(acted).unwrap_or_else(|| pack.operation_id.clone())
 }
 
 fn reason(pack: &Pack) -> String {
-    let compared = pack.assertion.as_ref().map(|made| format!("expected {}, actual {}", made.expected, made.actual));
-    compared.or_else(|| Some(pack.diagnosis.as_ref()?.report.anomaly.clone())).unwrap_or_default()
+    let compared = || pack.assertion.as_ref().map(|made| format!("expected {}, actual {}", made.expected, made.actual));
+    pack.diagnosis.as_ref().map(|found| found.report.anomaly.clone()).or_else(compared).unwrap_or_default()
 }
 
-fn blob(log: &Snapshot, address: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
+fn recipe_name(pack: &Pack) -> Option<&str> {
+    pack.diagnosis.as_ref()?.report.path.strip_prefix(RUN_PATH)
+}
+
+pub(super) fn blob(log: &Snapshot, address: Option<&str>) -> Result<Option<Vec<u8>>, Fault> {
     Ok(address.and_then(|address| address.parse().ok()).map(|address| log.blob(&address)).transpose()?.flatten())
 }

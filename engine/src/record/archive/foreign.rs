@@ -59,7 +59,8 @@ impl Archive {
         };
         let home = Home::at(std::path::absolute(foreign.scratch.path()).map_err(|error| unreadable(error.into()))?)?;
         let views = Mutex::new(Some(Views::new(home.path())));
-        let inner = Inner { home, ledger: Log::Foreign(replica), views, upkeep: Mutex::default() };
+        let inner =
+            Inner { home, ledger: Log::Foreign(replica), views, upkeep: Mutex::default(), verified: Mutex::default() };
         inner.catch_up()?;
         Ok(Self { inner: Arc::new(inner), foreign: Some(foreign) })
     }

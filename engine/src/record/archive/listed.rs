@@ -74,6 +74,15 @@ fn of_step(what: What) -> String {
         What::LoginSaved { name, .. } | What::SecretSet { name, .. } | What::Removed { name, .. } => name,
         What::Refusal { command, error, .. } => format!("{command}: {}: {}", error.code, error.message),
         What::Decision(decision) => decision.operation_id,
+        What::Run(run) => {
+            format!("{}: {}", run.name, run.pack.diagnosis.map(|it| it.report.anomaly).unwrap_or_default())
+        }
+        What::Gate { code, .. } => code.map_or_else(|| "allowed".into(), |code| format!("refused: {code}")),
+        What::Snapshot(saved) => format!("{} of {}", saved.snapshot_id, saved.url),
+        What::Approval(approval) => format!("{} to {}", approval.reason, approval.snapshot_id),
+        What::Audit { url, verdict, .. } => format!("{url}: {verdict}"),
+        What::ProjectSet { entry } => entry.display_name,
+        What::Label { operation_id, command } => format!("{command} of {operation_id}"),
         What::Retention(policy) => policy.to_string(),
         What::Note { text, .. } => text,
         What::Countersign { size, key, .. } => {

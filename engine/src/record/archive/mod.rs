@@ -2,10 +2,14 @@
 //!
 //! Every method but [`Archive::grown`] blocks. None writes, and none holds up a command that is being recorded.
 
+mod checkpoints;
 mod dossier;
 mod foreign;
 mod listed;
+mod projects;
 mod search;
+mod standing;
+mod steps;
 mod trends;
 
 use std::io::Write;
@@ -15,10 +19,13 @@ use glassledger_ledger::{Snapshot, contain_panics};
 use glassledger_schemas::reply::LedgerHead;
 use glassledger_schemas::{Command, Error, Reply};
 
+pub use self::checkpoints::SavedState;
 pub use self::dossier::{Dossier, Finished, LastTree};
 pub use self::foreign::Foreign;
 pub use self::listed::{Listed, summary};
 pub use self::search::Found;
+pub use self::standing::Standing;
+pub(crate) use self::steps::{Scope, Step};
 pub use self::trends::{Bucket, Span};
 use super::failure::{Fault, ledger_error};
 use super::views::Index;

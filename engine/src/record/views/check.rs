@@ -1,8 +1,9 @@
 //! Comparing the projections with a replay of the ledger, in one pass and constant memory.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Take};
+use std::io::{self, ErrorKind, Read, Take};
 use std::path::Path;
 
 use glassledger_ledger::{Snapshot, contain_panics};
@@ -10,17 +11,21 @@ use glassledger_schemas::reply::{ProjectionState, Projections};
 use redb::{ReadableDatabase, ReadableTable};
 use tempfile::NamedTempFile;
 
-use super::decisions::{self, Written};
+use super::decisions;
 use super::index::{Cursor, Index, OpenIntents, POSTINGS, VERSION};
+use super::replay::Replay;
 use super::tally::Tally;
 use super::witness::{self, Witness};
 use crate::record::failure::Fault;
 use crate::record::labels::{DECISION, Labels};
 
+/// Each decision log by its name.
+type Logs = Vec<(String, Take<File>)>;
+
 /// The projections as they were at one moment. Any snapshot of the ledger that is taken later covers them.
 pub(in crate::record) struct Sample {
     index: Result<Option<Index>, Fault>,
-    decisions: Option<Take<File>>,
+    decisions: Logs,
     last_decision: Option<Witness>,
     /// The copy of the views that `index` reads.
     _copy: Option<(redb::Database, NamedTempFile)>,
@@ -28,8 +33,12 @@ pub(in crate::record) struct Sample {
 
 impl Sample {
     pub(super) fn new(index: Result<Option<Index>, Fault>, folder: &Path) -> Result<Self, Fault> {
-        let decisions = found(File::open(folder.join(decisions::FILE)))?;
-        let decisions = decisions.map(|file| file.metadata().map(|now| file.take(now.len()))).transpose()?;
+        let mut decisions = Logs::new();
+        for name in super::files(folder).into_iter().filter(|name| name != super::FILE) {
+            let Some(file) = found(File::open(folder.join(&name)))? else { continue };
+            let length = file.metadata()?.len();
+            decisions.push((name, file.take(length)));
+        }
         Ok(Self { index, decisions, last_decision: Witness::of_decisions(folder), _copy: None })
     }
 
@@ -66,16 +75,15 @@ impl Sample {
     }
 }
 
-fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>) -> Result<Projections, Fault> {
+fn compare(log: &Snapshot, index: Option<&Index>, decisions: Logs) -> Result<Projections, Fault> {
     let cursor = index.map(Index::cursor).transpose()?.flatten().filter(|cursor| cursor.version == VERSION);
     let (index, cursor) = (index.filter(|_| cursor.is_some()), cursor.unwrap_or_default());
-    let mut lines: Box<dyn BufRead> =
-        decisions.map_or_else(|| Box::new(io::empty()) as _, |file| Box::new(BufReader::new(file)) as _);
+    let replay = |(name, file): (String, _)| (name.clone(), Replay::new(name, Some(file)));
+    let mut replays: BTreeMap<_, _> = decisions.into_iter().map(replay).collect();
     // Two sets of rows are equal if the sums of their hashes are. The key is random, so no file can aim at a sum.
     let (hasher, mut sum) = (RandomState::new(), 0_u64);
-    let (mut open_intents, mut written, mut at_cursor) =
-        (OpenIntents::default(), Written::default(), Written::default());
-    let (mut tally, mut lacking, mut erased_since) = (Tally::default(), 0, false);
+    let (mut open_intents, mut owners) = (OpenIntents::default(), BTreeSet::new());
+    let (mut tally, mut erased_since) = (Tally::default(), false);
     // The comparison counts only for a log that verifies, so its bodies need not be hashed again.
     for event in log.stored_events() {
         let event = event?;
@@ -89,27 +97,23 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
             sum = keys.iter().fold(sum, |sum, key| sum.wrapping_add(hasher.hash_one((key.as_str(), seq))));
         }
         erased_since |= !is_projected && labels.erases_bodies();
-        let Some(line) = (labels.kind == DECISION).then(|| written.advance(&event)).flatten() else { continue };
-        let (mut held, number) = (Vec::new(), written.lines());
-        lines.by_ref().take(line.len() as u64).read_to_end(&mut held)?;
-        match held.as_slice() {
-            [] if is_projected => {
-                return Ok(differs(format!("decisions.jsonl ends before line {number}, which event {seq} gave")));
+        let owner = labels.log_owner();
+        owners.extend(owner.filter(|_| is_projected).map(str::to_owned));
+        for name in [None].into_iter().chain(owner.map(Some)).filter(|_| labels.kind == DECISION).map(decisions::name) {
+            let replay = replays.entry(name).or_insert_with_key(|name| Replay::new(name.clone(), None));
+            if let Some(reason) = replay.decision(&event, is_projected)? {
+                return Ok(differs(reason));
             }
-            [] => lacking += 1,
-            held if held != line => {
-                return Ok(differs(format!("line {number} of decisions.jsonl is not what event {seq} gives")));
-            }
-            _ if is_projected => at_cursor = written.clone(),
-            _ => {}
         }
     }
-    if !lines.fill_buf()?.is_empty() {
-        return Ok(differs(format!(
-            "decisions.jsonl goes on after the {} lines that the ledger gives",
-            written.lines()
-        )));
+    if let Some(reason) = replays.values_mut().find_map(|replay| replay.surplus().transpose()).transpose()? {
+        return Ok(differs(reason));
     }
+    let at_cursor =
+        |owner: Option<&str>| replays.get(&decisions::name(owner)).map(|it| it.at_cursor.clone()).unwrap_or_default();
+    let projects =
+        owners.into_iter().map(|owner| (at_cursor(Some(&owner)), owner)).map(|(at, owner)| (owner, at)).collect();
+    let lacking = replays.get(decisions::FILE).map_or(0, |replay| replay.lacking);
     // Views from before an erasure list events that a replay can no longer read. They are dropped on next use.
     if let Some(index) = index.filter(|_| !erased_since) {
         for row in index.0.open_table(POSTINGS)?.iter()? {
@@ -117,7 +121,7 @@ fn compare(log: &Snapshot, index: Option<&Index>, decisions: Option<Take<File>>)
         }
         if sum != 0
             || !tally.is_all_of(index)?
-            || cursor != (Cursor { open_intents, decisions: at_cursor, ..cursor.clone() })
+            || cursor != (Cursor { open_intents, decisions: at_cursor(None), projects, ..cursor.clone() })
         {
             return Ok(differs("the index in views.redb is not what the ledger gives"));
         }

@@ -1,4 +1,4 @@
-//! `decisions.jsonl`: the verdicts, in the hash-chained form that iterate-harness reads.
+//! `decisions.jsonl`, and its like for each project: the verdicts, in the hash-chained form that iterate-harness reads.
 //!
 //! A line depends only on its decision event and the line before it, so writing a line twice changes nothing.
 
@@ -13,11 +13,14 @@ use glassledger_schemas::pack::Outcome;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::home::Home;
 use crate::record::failure::Fault;
 
 pub(super) const FILE: &str = "decisions.jsonl";
-/// The longest dimension that iterate-harness takes, and more than any action, class or property needs.
-const WORD_BYTES: usize = 64;
+/// The longest dimension that iterate-harness takes.
+const DIMENSION_BYTES: usize = 64;
+/// A recipe's digest is the longest word.
+const WORD_BYTES: usize = 67;
 
 /// How far the file has been written.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,11 @@ pub(super) struct Written {
 impl Written {
     pub(super) fn lines(&self) -> u64 {
         self.lines
+    }
+
+    /// The state of a file whose last line this is, but for its length.
+    pub(super) fn after(line: &[u8], sequence: u64) -> Self {
+        Self { lines: sequence + 1, last_hash: hash(line), ..Self::default() }
     }
 
     /// Moves past the line that a decision gives, and returns it with its newline.
@@ -55,6 +63,9 @@ struct Verdict {
     class: Option<String>,
     property: Option<String>,
     dimension: Option<String>,
+    part_of: Option<String>,
+    check: Option<String>,
+    source: Option<String>,
 }
 
 /// iterate-harness accepts only sorted keys, so these fields and those of [`Payload`] are in alphabetical order.
@@ -80,20 +91,27 @@ struct Payload<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     action: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    check: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     class: Option<&'a str>,
     event_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     operation_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    part_of: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     property: Option<&'a str>,
     seq: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
 }
 
 pub(super) struct DecisionLog(PathBuf);
 
 impl DecisionLog {
-    pub(super) fn new(folder: &Path) -> Self {
-        Self(folder.join(FILE))
+    /// That of a project, or else the machine's.
+    pub(super) fn new(folder: &Path, project_id: Option<&str>) -> Self {
+        Self(folder.join(name(project_id)))
     }
 
     /// Where writing can go on: at `written` if the file still has that last line there, or else at the start.
@@ -137,6 +155,10 @@ impl DecisionLog {
     }
 }
 
+pub(super) fn name(project_id: Option<&str>) -> String {
+    project_id.map_or_else(|| FILE.to_owned(), Home::decision_log_name)
+}
+
 fn hash(line: &[u8]) -> String {
     hex::encode(Sha256::digest(line))
 }
@@ -144,22 +166,34 @@ fn hash(line: &[u8]) -> String {
 fn line(event: &Event, before: &Written) -> Option<Vec<u8>> {
     let verdict: Verdict = serde_json::from_str(event.body()?).ok()?;
     let [action, class, property] = [&verdict.action, &verdict.class, &verdict.property].map(word);
+    let [check, part_of, source] = [&verdict.check, &verdict.part_of, &verdict.source].map(word);
     let operation_id = Some(verdict.operation_id.as_str()).filter(|id| is_operation_id(id));
     let subject = match (property, action) {
         (Some(property), _) => format!("assertion {property}"),
         (None, Some(action)) => format!("action {action}"),
+        (None, None) if check.is_some() => "recipe".to_owned(),
         (None, None) => "operation".to_owned(),
     };
     let diagnosis = class.map(|class| format!("; diagnosis {class}")).unwrap_or_default();
     let entropy = event.id().as_bytes()[..10].iter().fold(0, |bits, byte| bits << 8 | u128::from(*byte));
     let line = Line {
         created_at: timestamp(event.time_ms()),
-        dimension: word(&verdict.dimension).filter(|label| is_kebab_case(label)),
+        dimension: word(&verdict.dimension).filter(|label| label.len() <= DIMENSION_BYTES && is_kebab_case(label)),
         entry_id: format!("dl_{}", ulid::Ulid::from_parts(event.time_ms().max(0) as u64, entropy)),
         // iterate-harness takes any pass with this key as proof of a fix, and an action's pass proves only an effect.
         operation_id: operation_id.filter(|_| verdict.citable || verdict.outcome != Outcome::Pass),
         outcome: verdict.outcome,
-        payload: Payload { action, class, event_id: event.id().to_string(), operation_id, property, seq: event.seq() },
+        payload: Payload {
+            action,
+            check,
+            class,
+            event_id: event.id().to_string(),
+            operation_id,
+            part_of,
+            property,
+            seq: event.seq(),
+            source,
+        },
         prev_entry_hash: &before.last_hash,
         sequence: before.lines,
         summary: format!("{subject}: {}{diagnosis}", verdict.outcome),

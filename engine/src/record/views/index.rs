@@ -13,7 +13,7 @@ use crate::record::failure::Fault;
 use crate::record::labels::{DECISION, INTENT, Labels};
 
 /// Raise it when the tables change meaning, and every older file is rebuilt.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 /// One row: a [`Cursor`] as JSON.
 pub(super) const CURSOR: TableDefinition<(), &str> = TableDefinition::new("cursor");
@@ -38,6 +38,18 @@ pub(in crate::record) enum Term<'a> {
     Operation(&'a str),
     /// Those that end an operation of this session.
     Ending(&'a str),
+    /// The decisions of this registered project.
+    Owner(&'a str),
+    /// Those about this source folder, by its id.
+    Root(&'a str),
+    /// Those about a folder, of one check.
+    Check(&'a str, &'a str),
+    /// Those about a folder, on one content, of one check.
+    Measured(&'a str, &'a str, &'a str),
+    /// The answers of a folder's gate.
+    Gate(&'a str),
+    /// A checkpoint and its restores.
+    Snapshot(&'a str),
 }
 
 impl Term<'_> {
@@ -49,6 +61,12 @@ impl Term<'_> {
             Self::Outcome(outcome) => ["v", ["0", "1", "2", "3"][outcome as usize]],
             Self::Operation(id) => ["o", id],
             Self::Ending(session) => ["e", session],
+            Self::Owner(project_id) => ["j", project_id],
+            Self::Root(root) => ["r", root],
+            Self::Check(root, check) => return format!("c{root} {check}"),
+            Self::Measured(root, source, check) => return format!("m{root} {source} {check}"),
+            Self::Gate(root) => ["g", root],
+            Self::Snapshot(id) => ["n", id],
         }
         .concat()
     }
@@ -64,6 +82,8 @@ pub(super) struct Cursor {
     pub(super) last_id: String,
     pub(super) open_intents: OpenIntents,
     pub(super) decisions: Written,
+    /// Each project's decision log.
+    pub(super) projects: BTreeMap<String, Written>,
 }
 
 impl Cursor {
@@ -91,11 +111,23 @@ impl OpenIntents {
         keys.extend([Term::Kind(&labels.kind).key(), Term::Session(&labels.session).key()]);
         keys.extend(labels.project.as_deref().map(|project| Term::Project(project).key()));
         keys.extend((labels.kind == DECISION).then(|| labels.outcome()).flatten().map(|it| Term::Outcome(it).key()));
+        keys.extend(labels.snapshot_id.as_deref().map(|id| Term::Snapshot(id).key()));
+        keys.extend(labels.log_owner().filter(|_| labels.kind == DECISION).map(|owner| Term::Owner(owner).key()));
+        match (labels.kind.as_str(), labels.root.as_deref()) {
+            (DECISION, Some(root)) => {
+                keys.push(Term::Root(root).key());
+                if let Some((source, check)) = labels.source.as_deref().zip(labels.check.as_deref()) {
+                    keys.extend([Term::Check(root, check).key(), Term::Measured(root, source, check).key()]);
+                }
+            }
+            ("gate", Some(root)) => keys.push(Term::Gate(root).key()),
+            _ => {}
+        }
         let Some(operation) = labels.operation() else { return keys };
         keys.push(Term::Operation(&operation).key());
         let ends = match labels.kind.as_str() {
             INTENT => (self.0.insert(operation, seq), false).1,
-            "act.result" | "assert" => (self.0.remove(&operation), true).1,
+            "act.result" | "assert" | "run" => (self.0.remove(&operation), true).1,
             "act.indeterminate" | "refusal" => self.0.remove(&operation).is_some(),
             // The result before it may have been erased.
             DECISION => (self.0.remove(&operation), false).1,
@@ -134,16 +166,25 @@ impl Index {
 
     /// Every kind that lists an event, with one look-up for each.
     pub(in crate::record) fn kinds(&self) -> Result<Vec<String>, Fault> {
-        let (table, prefix, mut kinds) = (self.0.open_table(POSTINGS)?, Term::Kind("").key(), Vec::<String>::new());
-        while kinds.len() < MOST_KINDS {
-            let last = Term::Kind(kinds.last().map_or("", String::as_str)).key();
+        self.completions(Term::Kind(""), MOST_KINDS)
+    }
+
+    /// What can stand for the last part of `term`, which is given empty, so that it lists an event.
+    pub(in crate::record) fn completions(&self, term: Term<'_>, most: usize) -> Result<Vec<String>, Fault> {
+        let (table, prefix, mut found) = (self.0.open_table(POSTINGS)?, term.key(), Vec::<String>::new());
+        while found.len() < most {
+            let last = [prefix.as_str(), found.last().map_or("", String::as_str)].concat();
             let next = table.range((last.as_str(), u64::MAX)..)?.next().transpose()?;
-            let Some(kind) = next.and_then(|(row, _)| Some(row.value().0.strip_prefix(&prefix)?.to_owned())) else {
+            let Some(rest) = next.and_then(|(row, _)| Some(row.value().0.strip_prefix(&prefix)?.to_owned())) else {
                 break;
             };
-            kinds.push(kind);
+            found.push(rest);
         }
-        Ok(kinds)
+        Ok(found)
+    }
+
+    pub(in crate::record) fn last(&self, term: Term<'_>) -> Result<Option<u64>, Fault> {
+        self.seqs(term)?.next_back().transpose()
     }
 
     /// The seqs of an operation's events, in order.

@@ -1,15 +1,18 @@
-//! The projections: `views.redb`, with the index of the log and the cursor, and the decision log that follows it.
+//! The projections: `views.redb`, with the index of the log and the cursor, and the decision logs that follow it.
 //!
 //! `views.redb` holds positions and ids, never page text, and may be deleted at any time. Its commits are not synced.
 //! A checkpoint now and then bounds how much of the log has to be read again after a crash.
 
 mod check;
 mod decisions;
+pub(super) mod handed;
 mod index;
 mod peek;
+mod replay;
 pub(super) mod tally;
 pub(super) mod witness;
 
+use std::collections::BTreeSet;
 use std::fs::{self, OpenOptions};
 use std::io::ErrorKind;
 use std::os::unix::fs::OpenOptionsExt;
@@ -20,7 +23,7 @@ use glassledger_schemas::id::now;
 use redb::{Database, Durability, ReadableDatabase, ReadableTable};
 
 pub(super) use self::check::Sample;
-use self::decisions::DecisionLog;
+use self::decisions::{DecisionLog, Written};
 use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
 pub(super) use self::index::{EVERY_SESSION, Index, Term};
 pub(super) use self::peek::shortlist;
@@ -31,11 +34,16 @@ use super::labels::{DECISION, Labels};
 use super::log::Log;
 
 const FILE: &str = "views.redb";
-/// Every file that is projected from the ledger.
-pub(super) const FILES: [&str; 2] = [FILE, decisions::FILE];
 const CACHE_BYTES: usize = 2 << 20;
 /// Events between checkpoints.
 const CHECKPOINT_EVENTS: u64 = 512;
+
+/// The names of the files in `folder` that are projected from the ledger.
+pub(super) fn files(folder: &Path) -> Vec<String> {
+    let names = folder.read_dir().into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let of_projects = names.filter(|name| name.starts_with("decisions-prj_") && name.ends_with(".jsonl"));
+    BTreeSet::from_iter(of_projects.chain([FILE, decisions::FILE].map(str::to_owned))).into_iter().collect()
+}
 
 pub(super) struct Progress {
     pub(super) checkpoint_due: bool,
@@ -43,15 +51,24 @@ pub(super) struct Progress {
 
 pub(super) struct Views {
     folder: PathBuf,
-    decisions: DecisionLog,
+    /// The projects whose logs were written since the last checkpoint.
+    unsynced: BTreeSet<String>,
     /// Opened on first use, and again after any fault.
     database: Option<Database>,
     since_checkpoint: u64,
+    /// No catch-up has run yet, so no project's log has been looked at.
+    is_fresh: bool,
 }
 
 impl Views {
     pub(super) fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), decisions: DecisionLog::new(folder), database: None, since_checkpoint: 0 }
+        Self {
+            folder: folder.to_owned(),
+            unsynced: BTreeSet::new(),
+            database: None,
+            since_checkpoint: 0,
+            is_fresh: true,
+        }
     }
 
     /// What the projections on disk say against `log`. Catching up would overwrite it.
@@ -121,8 +138,11 @@ impl Views {
     pub(super) fn checkpoint(&mut self) {
         let Some(database) = self.database.as_ref().filter(|_| self.since_checkpoint > 0) else { return };
         let saved = contain_panics(|| -> Result<(), Fault> {
-            // The cursor vouches for the decision log, so the log has to reach the disk first.
-            self.decisions.sync()?;
+            // The cursor vouches for the decision logs, so they have to reach the disk first.
+            for owner in self.unsynced.iter().map(|owner| Some(owner.as_str())).chain([None]) {
+                DecisionLog::new(&self.folder, owner).sync()?;
+            }
+            self.unsynced.clear();
             let mut transaction = database.begin_write()?;
             transaction.set_quick_repair(true);
             Ok(transaction.commit()?)
@@ -143,7 +163,8 @@ impl Views {
                 Some(database) => database,
                 absent => absent.insert(open(&self.folder.join(FILE))?),
             };
-            self.since_checkpoint += project(database, log, &self.decisions)?;
+            self.since_checkpoint += project(database, log, &self.folder, self.is_fresh, &mut self.unsynced)?;
+            self.is_fresh = false;
             query(log, &Index(database.begin_read()?))
         });
         outcome.unwrap_or_else(|| Err(malformed()))
@@ -177,8 +198,14 @@ fn malformed() -> Fault {
     Fault::Stale("a page is malformed".into())
 }
 
-/// Returns how many events were new.
-fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Result<u64, Fault> {
+/// Returns how many events were new. A project's log is looked at if it grows, or with `every_log`, and joins `unsynced`.
+fn project(
+    database: &Database,
+    log: &Snapshot,
+    folder: &Path,
+    every_log: bool,
+    unsynced: &mut BTreeSet<String>,
+) -> Result<u64, Fault> {
     let mut transaction = database.begin_write()?;
     transaction.set_durability(Durability::None)?;
     let stored = transaction.open_table(CURSOR)?.get(())?.map(|json| Cursor::parse(json.value())).transpose()?;
@@ -190,6 +217,7 @@ fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Resu
     let mut new = Cursor { version: VERSION, size: log.size(), last_id: id_before(log, log.size())?, ..old.clone() };
     {
         let (mut postings, mut tally) = (transaction.open_table(POSTINGS)?, Tally::default());
+        let mut owners: BTreeSet<_> = old.projects.keys().filter(|_| every_log).cloned().collect();
         for event in log.events(old.size..) {
             let event = event?;
             let labels = Labels::of(&event);
@@ -198,20 +226,32 @@ fn project(database: &Database, log: &Snapshot, decisions: &DecisionLog) -> Resu
             if old.size > 0 && labels.erases_bodies() {
                 return Err(Fault::Stale("they list events that have since been erased".into()));
             }
+            owners.extend(labels.log_owner().map(str::to_owned));
             for key in new.open_intents.advance(event.seq(), &labels) {
                 postings.insert((key.as_str(), event.seq()), ())?;
             }
         }
         tally.save(&transaction)?;
-        let resumed = decisions.resume(&old.decisions)?;
-        if resumed != old.decisions {
-            eprintln!("{}: decisions.jsonl was changed by something else, and is written again from the ledger", now());
+        let extend = |owner: Option<&str>, written: &Written| {
+            let decisions = DecisionLog::new(folder, owner);
+            let resumed = decisions.resume(written)?;
+            if resumed != *written {
+                let name = decisions::name(owner);
+                eprintln!("{}: {name} was changed by something else, and is written again from the ledger", now());
+            }
+            let (key, from) =
+                (owner.map_or(Term::Kind(DECISION), Term::Owner).key(), if resumed == *written { old.size } else { 0 });
+            let events = postings.range((key.as_str(), from)..=(key.as_str(), u64::MAX))?.map(|row| {
+                log.event(row?.0.value().1)?.ok_or_else(|| Fault::Stale("a decision lies beyond the log".into()))
+            });
+            decisions.extend(resumed, events)
+        };
+        new.decisions = extend(None, &old.decisions)?;
+        for owner in owners {
+            let written = new.projects.entry(owner.clone()).or_default();
+            *written = extend(Some(&owner), written)?;
+            unsynced.insert(owner);
         }
-        let (key, from) = (Term::Kind(DECISION).key(), if resumed == old.decisions { old.size } else { 0 });
-        let events = postings.range((key.as_str(), from)..=(key.as_str(), u64::MAX))?.map(|row| {
-            log.event(row?.0.value().1)?.ok_or_else(|| Fault::Stale("a decision lies beyond the log".into()))
-        });
-        new.decisions = decisions.extend(resumed, events)?;
     }
     if new == old {
         transaction.abort()?;

@@ -12,7 +12,7 @@ use super::decisions;
 
 pub(in crate::record) const REMEDY: &str = "Put back the newest copy of the ledger's files. To go on without the missing events, move decisions.jsonl and views.redb out of the state folder, and keep them as evidence.";
 /// Longer than two lines of the decision log.
-const TAIL_BYTES: u64 = 4096;
+pub(super) const TAIL_BYTES: u64 = 4096;
 
 /// An event that a projection was built from.
 #[derive(Deserialize)]

@@ -1,15 +1,18 @@
 //! Replies as lines for a person, and as an exit status.
 
+mod proof;
+
 use std::fmt::Display;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use glassledger_schemas::measure::{Change, Effects, OpenDialog};
 use glassledger_schemas::pack::Outcome;
 use glassledger_schemas::reply::{
-    Acted, Asserted, Diagnosed, LedgerEvent, Loaded, Observed, ProjectionState, Projections, Rebuilt, SessionInfo,
-    TreeNode,
+    Acted, Asserted, AuditVerdict, Diagnosed, LedgerEvent, Loaded, Observed, ProjectionState, Projections, Rebuilt,
+    SessionInfo, TreeNode,
 };
-use glassledger_schemas::{Error, LedgerRef, Reply};
+use glassledger_schemas::{Error, LedgerRef, Progress, Reply, Watcher};
 use serde_json::Value;
 
 use crate::terminal;
@@ -20,11 +23,25 @@ pub(crate) fn print(reply: &Reply, json: bool) -> Result<ExitCode, Error> {
     Ok(status(reply).into())
 }
 
+/// Shows each step as it ends, on standard error.
+pub(crate) fn progress(json: bool) -> Watcher {
+    Arc::new(move |Progress { done, total, outcome, title }| {
+        if !json {
+            terminal::aside(&format!("[{done}/{total}] {outcome:<4}  {title}"));
+        }
+    })
+}
+
 /// 0 for a pass or a plain answer, 1 for a failed or unproven check, 2 for being unable to check.
 pub(crate) fn status(reply: &Reply) -> u8 {
     let outcome = match reply {
         Reply::Acted(acted) => acted.outcome,
         Reply::Asserted(asserted) => asserted.outcome,
+        Reply::Ran(ran) => ran.outcome,
+        Reply::Gated(gated) if !gated.allowed => Outcome::Fail,
+        Reply::Restored(restored) if !restored.consistent => Outcome::Fail,
+        Reply::Audited(audited) if audited.verdict == AuditVerdict::Blocking => Outcome::Fail,
+        Reply::Audited(audited) if audited.verdict == AuditVerdict::Insufficient => Outcome::Inconclusive,
         Reply::LedgerVerified(verified) if !verified.ok => Outcome::Fail,
         Reply::Waited(waited) if !waited.matched => Outcome::Fail,
         _ => Outcome::Pass,
@@ -89,6 +106,17 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
             out.details("reason", &verified.reason);
             out.projections(verified.projections.as_ref());
         }
+        Reply::Ran(ran) => out.ran(ran),
+        Reply::Gated(gated) => out.gated(gated),
+        Reply::Anchors(anchors) => out.text(&anchors.text),
+        Reply::Saved(saved) => out.saved(saved),
+        Reply::Restored(restored) => out.restored(restored),
+        Reply::Audited(audited) => out.audited(audited),
+        Reply::Projects(list) => out.projects(list),
+        Reply::Project(one) if one.removed => {
+            out.line(format!("Removed {} \"{}\"", one.project.project_id, one.project.display_name))
+        }
+        Reply::Project(one) => out.project(&one.project),
         Reply::Recorded { ledger } => out.line(format!("Recorded as ledger seq {}", ledger.seq)),
         Reply::Receipt(_) => out.line(reply.body_json()),
         Reply::Rotated(rotated) => {
@@ -132,6 +160,7 @@ impl Lines {
     fn loaded(&mut self, loaded: &Loaded) {
         self.line(format!("Loaded \"{}\" in session {}", loaded.app_name, loaded.session));
         self.details("url", [&loaded.url]);
+        self.details("project", &loaded.project_id);
         self.details("status", loaded.status.filter(|status| *status != 200));
         self.details("error", &loaded.errors);
         self.details("dialog", loaded.dialog.as_ref().map(dialog));
@@ -193,6 +222,7 @@ impl Lines {
     fn asserted(&mut self, asserted: &Asserted) {
         let holds = if asserted.passed { "holds" } else { "does not hold" };
         self.verdict(asserted.outcome, format!("the assertion {holds}: found {}", asserted.actual));
+        self.details("warning", &asserted.warnings);
         self.recorded(&asserted.operation_id, &asserted.ledger);
     }
 

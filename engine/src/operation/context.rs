@@ -1,0 +1,120 @@
+//! Who an operation runs for, and how its events say so.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use glassledger_chromium::Browsers;
+use glassledger_schemas::caller::Caller;
+use glassledger_schemas::event::{Actor, Decision, What};
+use glassledger_schemas::reply::Project;
+use glassledger_schemas::{Code, Error, Event, LedgerRef};
+use glassledger_surface::secrets::Secrets;
+
+use crate::home::Home;
+use crate::project::place;
+use crate::record::{Entry, Journal, project_of};
+use crate::session::Turn;
+use crate::source::{Sources, root_id};
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) home: Home,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) browsers: Arc<Browsers>,
+    pub(crate) sources: Sources,
+    /// The registry as it was when the command began.
+    pub(crate) projects: Arc<[Project]>,
+    pub(crate) session: String,
+    /// The page's origin or folder.
+    pub(crate) project: Option<String>,
+    /// The registered project that the page belongs to.
+    pub(crate) owner: Option<Project>,
+    pub(crate) actor: Actor,
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) dimension: Option<String>,
+    pub(crate) part: Option<Part>,
+    /// The daemon's own credentials that this command's address holds.
+    pub(crate) concealed: Vec<String>,
+    /// The operation whose intent this command recorded, which a refusal must close.
+    pub(crate) open_intent: Arc<OnceLock<String>>,
+}
+
+/// The run or restore that an operation is a step of.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub(crate) of: String,
+    /// For a run: the recipe's digest, and the source's hash.
+    pub(crate) check: Option<String>,
+    pub(crate) source: Option<String>,
+}
+
+impl Context {
+    /// The same for a page at `url`, which so far belonged to the project `earlier`.
+    pub(crate) fn at(&self, url: &str, earlier: Option<&str>) -> Self {
+        let owner = place::owner(&self.projects, url, self.caller.folder.as_deref(), earlier).cloned();
+        Self { project: project_of(url), owner, ..self.clone() }
+    }
+
+    /// The same for one step of a run or a restore.
+    pub(crate) fn step(&self, part: &Part, dimension: Option<String>) -> Self {
+        Self { part: Some(part.clone()), dimension, open_intent: Arc::default(), ..self.clone() }
+    }
+
+    /// The source that results count for: the root of the page's project, else the caller's.
+    pub(crate) fn source_folder(&self) -> Option<PathBuf> {
+        let root = self.owner.as_ref().and_then(|owner| owner.root.as_ref()).map(PathBuf::from);
+        root.or_else(|| place::source_folder(&self.projects, self.caller.folder.as_deref()))
+    }
+
+    pub(crate) fn conceal(&self, secrets: &Secrets) {
+        self.concealed.iter().for_each(|credential| secrets.add(credential));
+    }
+
+    fn entry(&self, what: What, blobs: Vec<Arc<[u8]>>) -> Entry {
+        let (project, dimension) = (self.project.clone(), self.dimension.clone());
+        let project_id = self.owner.as_ref().map(|owner| owner.project_id.clone());
+        let event = Event { project, project_id, dimension, ..Event::new(what, &self.session, self.actor.clone()) };
+        Entry { event, blobs }
+    }
+
+    pub(crate) async fn record(&self, what: What) -> Result<LedgerRef, Error> {
+        self.record_citing(what, Vec::new()).await
+    }
+
+    pub(crate) async fn record_citing(&self, what: What, blobs: Vec<Arc<[u8]>>) -> Result<LedgerRef, Error> {
+        self.journal.record(vec![self.entry(what, blobs)]).await
+    }
+
+    /// Records a measurement and its decision, both or neither. Also says why the caller's own log lacks the line.
+    pub(crate) async fn record_verdict(
+        &self,
+        what: What,
+        blobs: Vec<Arc<[u8]>>,
+        mut decision: Decision,
+    ) -> Result<(LedgerRef, Option<String>), Error> {
+        decision.root = self.source_folder().as_deref().map(root_id);
+        if let Some(Part { of, check, source }) = self.part.clone() {
+            decision = Decision { citable: false, part_of: Some(of), check, source, ..decision };
+        }
+        let decision = self.entry(What::Decision(decision), Vec::new());
+        let ledger = self.journal.record(vec![self.entry(what, blobs), decision]).await?;
+        let warning = match self.caller.decision_log.clone() {
+            Some(path) => self.journal.hand_over(path, ledger.seq + 1).await.err(),
+            None => None,
+        };
+        Ok((ledger, warning))
+    }
+
+    /// Records that `command` was refused, and returns the error as the caller may see it.
+    pub(crate) async fn refuse(&self, turn: &Turn, command: &str, mut error: Error) -> Error {
+        let secrets = turn.session.as_ref().map(|session| session.secrets.clone()).unwrap_or_default();
+        self.conceal(&secrets);
+        error.message = secrets.mask(&error.message);
+        if error.code == Code::Ledger {
+            return error;
+        }
+        let operation_id = self.open_intent.get().cloned();
+        let refusal = What::Refusal { command: command.to_owned(), error: error.clone(), operation_id };
+        self.record(refusal).await.err().unwrap_or(error)
+    }
+}

@@ -1,0 +1,32 @@
+//! Reading a text file as people save it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use glassledger_schemas::limits::REQUEST_BYTES;
+
+use crate::home::Home;
+
+/// UTF-8, or UTF-16 with its byte order mark as PowerShell writes it. The error says what is wrong with the file.
+pub(crate) fn read(home: &Home, path: &Path) -> Result<String, String> {
+    let (facts, mut bytes) = (path.metadata().map_err(|error| error.to_string())?, Vec::new());
+    match () {
+        () if home.holds(path) => return Err("it lies in the state folder, which holds the signing key".into()),
+        () if !facts.is_file() => return Err("it is not a file".into()),
+        () if facts.len() > REQUEST_BYTES as u64 => return Err(format!("it is longer than {REQUEST_BYTES} bytes")),
+        () => {}
+    }
+    File::open(path)
+        .and_then(|file| file.take(facts.len()).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    let wide = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, units @ ..] => wide(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => wide(units, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, text @ ..] | text => String::from_utf8(text.to_vec()).ok(),
+    };
+    text.ok_or_else(|| "it is not UTF-8 text".into())
+}

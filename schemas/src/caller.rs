@@ -1,0 +1,36 @@
+//! What a door knows of the process that it serves. The daemon is shared, so its own folder and variables say nothing.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How the name of a variable that holds a secret starts. No other variable can be typed into a page.
+pub const SECRET_PREFIX: &str = "GLASSLEDGER_SECRET_";
+
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Caller {
+    /// Its working folder, with links resolved.
+    pub folder: Option<String>,
+    /// `GLASSPANE_DECISION_LOG`.
+    pub decision_log: Option<String>,
+    /// `GLASSPANE_RECIPE`.
+    pub recipe: Option<String>,
+    /// `GLASSPANE_RUN_PLAN`.
+    pub run_plan: Option<String>,
+    /// By the variable's name.
+    pub secrets: BTreeMap<String, String>,
+}
+
+/// The variable that can hold the secret of this name.
+pub fn secret_variable(name: &str) -> String {
+    format!("{SECRET_PREFIX}{}", name.to_ascii_uppercase().replace(['-', '.'], "_"))
+}
+
+impl std::fmt::Debug for Caller {
+    /// Leaves the secrets out.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Caller").field("folder", &self.folder).finish_non_exhaustive()
+    }
+}
