@@ -1,9 +1,12 @@
 //! The dashboard's pages. Each is whole without scripts; those add liveness, forms and verification.
 
 mod chart;
+mod checkpoints;
+mod gate;
 mod integrity;
 mod operation;
 mod overview;
+mod projects;
 mod sessions;
 mod timeline;
 
@@ -24,8 +27,15 @@ use crate::gateway::status_of;
 use crate::guard::Visitor;
 
 /// Each section's path and name.
-const SECTIONS: [(&str, &str); 4] =
-    [("", "Overview"), ("timeline", "Timeline"), ("sessions", "Sessions"), ("integrity", "Integrity")];
+const SECTIONS: [(&str, &str); 7] = [
+    ("", "Overview"),
+    ("timeline", "Timeline"),
+    ("sessions", "Sessions"),
+    ("gate", "Gate"),
+    ("checkpoints", "Checkpoints"),
+    ("projects", "Projects"),
+    ("integrity", "Integrity"),
+];
 
 pub(crate) fn routes() -> Router<App> {
     Router::new()
@@ -35,6 +45,9 @@ pub(crate) fn routes() -> Router<App> {
         .route("/operations/{id}", get(operation::page))
         .route("/sessions", get(sessions::list))
         .route("/sessions/{name}", get(sessions::one))
+        .route("/gate", get(gate::page))
+        .route("/checkpoints", get(checkpoints::page))
+        .route("/projects", get(projects::page))
         .route("/integrity", get(integrity::page))
         .fallback(async |frame: Frame| {
             frame.show::<Failure>(Err(

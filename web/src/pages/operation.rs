@@ -30,6 +30,8 @@ impl Operation {
         match (diagnosed.evidence_pack.assertion.is_some(), diagnosed.outcome, diagnosed.class) {
             (_, Outcome::Inconclusive, _) => "The measurements do not tell whether this worked. That is not a pass.",
             (_, Outcome::Blocked, _) => "Measuring broke off, so nothing is known.",
+            (_, Outcome::Pass, _) if self.it.run.is_some() => "Every step of the recipe passed.",
+            _ if self.it.run.is_some() => "The recipe stopped at a step that failed.",
             (true, Outcome::Pass, _) => "The page was in the expected state.",
             (true, ..) => "The page was not in the expected state.",
             (_, Outcome::Pass, _) => "The action had an effect. Whether it was the right one takes an assertion.",
