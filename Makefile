@@ -7,7 +7,7 @@ demo:
 	cargo run --locked -- demo
 
 test:
-	@scripts/setup browser linker ps fixtures display openssl
+	@scripts/setup browser linker ps git fixtures display openssl iterate
 	cargo test --locked --workspace --no-fail-fast
 
 # Repeats the verdict corpus while every core is busy.
@@ -18,7 +18,7 @@ soak:
 
 # Prints figures as Markdown. ONLY names sections, as in ONLY="small cold"; see tests/bench/sections.
 bench:
-	@scripts/setup browser linker ps peers >&2
+	@scripts/setup browser linker ps git iterate peers >&2
 	@cargo bench --locked --bench bench -- $(ONLY)
 
 lint:

@@ -2,6 +2,7 @@
 
 mod apps;
 mod audit;
+mod checkpoints;
 mod cli;
 mod corpus;
 mod daemon;
@@ -11,11 +12,14 @@ mod diagnosis;
 mod http;
 mod incremental;
 mod injection;
+mod layout;
 mod log;
 mod login;
 mod mcp;
 mod page;
+mod proof;
 mod secrets;
+mod socket;
 mod support;
 mod upkeep;
 mod verifier;

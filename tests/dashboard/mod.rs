@@ -2,6 +2,7 @@
 
 mod integrity;
 mod pages;
+mod proof;
 mod sessions;
 mod timeline;
 mod viewer;

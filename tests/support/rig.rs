@@ -1,5 +1,6 @@
 //! One test's own state folder, browser and site.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,10 @@ pub(crate) struct Rig {
     pub(crate) home: PathBuf,
     /// `GLASSLEDGER_CHROMIUM` for the commands that follow: a browser that can reach loopback alone.
     pub(crate) browser: PathBuf,
+    /// The working folder of the commands that follow. At first it is the scratch folder.
+    pub(crate) folder: PathBuf,
+    /// Further variables for them.
+    pub(crate) env: Vec<(&'static str, String)>,
     pub(crate) site: Site,
     dir: TempDir,
 }
@@ -51,10 +56,11 @@ impl Rig {
             format!("#!/bin/sh\nexec '{}' --no-proxy-server '{rules}' \"$@\"\n", installed_browser().display());
         fs::write(&browser, script).unwrap();
         fs::set_permissions(&browser, fs::Permissions::from_mode(0o755)).unwrap();
-        Self { home: dir.path().join("home"), browser, site: Site::start(), dir }
+        let (home, folder) = (dir.path().join("home"), dir.path().to_owned());
+        Self { home, browser, folder, env: Vec::new(), site: Site::start(), dir }
     }
 
-    /// A scratch folder, which is also the working folder of every command.
+    /// A scratch folder.
     pub(crate) fn dir(&self) -> &Path {
         self.dir.path()
     }
@@ -62,10 +68,20 @@ impl Rig {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         // `GLASSLEDGER_BIN` points the tests at another build, such as an installed one.
         let program = std::env::var_os("GLASSLEDGER_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_glassledger").into());
+        self.program(program, arguments)
+    }
+
+    /// Any program, in the folder and with the variables of this rig.
+    pub(crate) fn program(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.dir()).stdin(Stdio::null());
+        command.args(arguments).current_dir(&self.folder).stdin(Stdio::null());
+        for (name, _) in std::env::vars_os() {
+            if ["GLASSLEDGER_", "GLASSPANE_", "GIT_"].iter().any(|own| name.to_string_lossy().starts_with(own)) {
+                command.env_remove(name);
+            }
+        }
         command.env("GLASSLEDGER_HOME", &self.home).env("GLASSLEDGER_CHROMIUM", &self.browser);
-        command.env_remove("GLASSLEDGER_PORT").env_remove("GLASSPANE_HTTP_TOKEN");
+        command.envs(self.env.clone());
         command
     }
 
@@ -83,7 +99,7 @@ impl Rig {
 
     /// Writes a file in the working folder, and returns its name.
     pub(crate) fn save<'a>(&self, name: &'a str, text: &str) -> &'a str {
-        fs::write(self.dir().join(name), text).unwrap();
+        fs::write(self.folder.join(name), text).unwrap();
         name
     }
 

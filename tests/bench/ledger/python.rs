@@ -1,4 +1,4 @@
-//! What is measured through the Python of `scripts/setup peers`. Each script keeps its own start-up off the clock.
+//! What is measured through the Python of `scripts/setup iterate`. Each script keeps its own start-up off the clock.
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::race::timed;
 use crate::support::Run;
 
-const PYTHON: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/peers/bin/python");
+const PYTHON: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/iterate/bin/python");
 
 const SQLITE: &str = "
 import sqlite3, sys, time
@@ -39,6 +39,15 @@ seconds = time.perf_counter() - began
 assert log.ok and len(log.entries) == int(sys.argv[2]), log.reason
 print(len(log.entries) / seconds)";
 
+const ITERATE_APPEND: &str = "
+import sys, time
+from iterate_harness.iterate.kernel_decision_log import append_decision_log_entry, new_decision_entry_id
+draft = {'outcome': 'pass', 'summary': 'assertion text: pass', 'createdAt': '2026-01-01T00:00:00.000Z'}
+began = time.perf_counter()
+for _ in range(5):
+    append_decision_log_entry(sys.argv[1], dict(draft, entryId=new_decision_entry_id()))
+print((time.perf_counter() - began) * 1000 / 5)";
+
 const WATCH: &str = "
 import json, resource, subprocess, sys, time
 began = time.perf_counter()
@@ -55,6 +64,11 @@ pub(crate) fn sqlite_rate(database: &Path, bodies: &Path, rows_per_commit: u64) 
 /// Lines a second that iterate-harness verifies. It must accept exactly `lines` of them.
 pub(crate) fn iterate_harness_rate(decisions: &Path, lines: u64) -> f64 {
     answer(script(ITERATE_HARNESS).arg(decisions).arg(lines.to_string()))
+}
+
+/// The mean of five appends by iterate-harness to this file.
+pub(crate) fn iterate_harness_append_ms(decisions: &Path) -> f64 {
+    answer(script(ITERATE_APPEND).arg(decisions))
 }
 
 /// A command that has run, with the kernel's own count of its peak resident memory.
@@ -99,7 +113,7 @@ fn watcher(command: &Command) -> Command {
 }
 
 fn script(source: &str) -> Command {
-    assert!(Path::new(PYTHON).exists(), "this section needs `scripts/setup peers`");
+    assert!(Path::new(PYTHON).exists(), "this section needs `scripts/setup iterate`");
     let mut command = Command::new(PYTHON);
     command.args(["-I", "-c", source]);
     command
