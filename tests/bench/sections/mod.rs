@@ -3,6 +3,8 @@
 mod append;
 mod browser;
 mod cold;
+mod decisions;
+mod gate;
 mod growth;
 mod large;
 mod memory;
@@ -34,6 +36,8 @@ pub(crate) const SECTIONS: &[(&str, Measure)] = &[
     ("browser", browser::measure),
     ("growth", growth::measure),
     ("pages", pages::measure),
+    ("decisions", decisions::measure),
+    ("gate", gate::measure),
     // Last, because it rewrites the ledger that the others share.
     ("upkeep", upkeep::measure),
 ];
