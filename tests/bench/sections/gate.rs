@@ -19,7 +19,9 @@ pub(super) fn measure(effort: &Effort) -> Table {
     for (filled, size) in [(short, &at_short), (long, &at_long)] {
         let rig = &filled.rig;
         assert_eq!(Run::of(&mut rig.program("git", &["init", "--quiet"])).status, 0);
-        (0..FILES).for_each(|number| drop(rig.save(&format!("{number}.js"), &"// A line of source.\n".repeat(200))));
+        for number in 0..FILES {
+            rig.save(&format!("{number}.js"), &"// A line of source.\n".repeat(200));
+        }
         rig.printed(&["attach", &rig.site.add("<h1>Ready</h1>")]);
         table.figure(&format!("The first time, which verifies all {size}"), after_a_check(filled), "ms");
     }
