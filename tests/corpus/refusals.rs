@@ -18,6 +18,7 @@ fn a_target_that_cannot_take_the_input_is_refused_untouched() {
         refused("always moving", "GP_E_ACT_FAILED", "<style>@keyframes m { to { translate: 600px } }</style><button style='animation:m 5s linear infinite'>Go</button>").shows("moving"),
         refused("twins", "GP_E_AMBIGUOUS", "<button id=a>Go</button><button id=b>Go</button>").shows("#a").shows("#b"),
         refused("under a veil", "GP_E_OCCLUDED", "<button>Go</button><div id=consent style='position:fixed;inset:0'><p style='margin:0;height:99px'>Cookies?</p></div>").shows("#consent"),
+        refused("under a veil with a style sheet", "GP_E_OCCLUDED", "<button>Go</button><div style='position:fixed;inset:0'>Wait<style>b { top: 0 }</style></div>").shows("Wait").hides("top: 0"),
         refused("behind a modal", "GP_E_OCCLUDED", "<button>Go</button><dialog id=ask>Sure?</dialog><script>ask.showModal()</script>").shows("#ask"),
         refused("deaf to the pointer", "GP_E_OCCLUDED", "<button style='pointer-events:none'>Go</button>").shows("pointer"),
         refused("covered on hover", "GP_E_OCCLUDED", "<button onmouseenter='tip.hidden = false'>Go</button><div id=tip hidden style='position:fixed;inset:0'></div>").shows("#tip"),

@@ -128,7 +128,8 @@ export function boxesOf(node) {
 export function sketch(element) {
   const id = element.getAttribute("id") ?? element.getAttribute("data-testid");
   const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
-  const text = (element.getAttribute("aria-label") ?? element.textContent ?? "").replace(/\s+/g, " ").trim();
+  const shown = /** @type {HTMLElement} */ (element).innerText ?? element.textContent;
+  const text = (element.getAttribute("aria-label") ?? shown ?? "").replace(/\s+/g, " ").trim();
   const says = text && text.length <= 200 && element.localName !== "textarea" ? ` "${text}"` : "";
   return element.localName + (id ? `#${id}` : classes.join("")) + says;
 }
