@@ -89,6 +89,9 @@ fn usage(error: &clap::Error) -> Result<ExitCode, Error> {
     let text = error.to_string();
     let complaint = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let complaint = complaint.map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+    // By its spelling, the nearest action to a click is `pick`.
+    let complaint =
+        if complaint.contains("value 'click'") { complaint.replace("'pick'", "'press'") } else { complaint };
     Err(Error::new(Code::BadParams, complaint.trim_start_matches("error: ").replace(" tip: ", "; "))
         .with_remedy("Add --help to see what the command takes."))
 }

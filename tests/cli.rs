@@ -88,6 +88,7 @@ fn usage_errors_are_coded_and_start_no_daemon() {
         let run = rig.cli(words);
         assert!(run.stderr.starts_with("GP_E_BAD_PARAMS: ") && run.stderr.contains(" | remedy: "), "{run:?}");
     }
+    assert!(rig.cli(&["act", "click"]).stderr.contains("exists: 'press'"));
     let help = rig.cli(&["act", "--help"]);
     assert!(help.status == 0 && help.stdout.contains("--settle-ms"), "{help:?}");
     assert!(!rig.home.exists());
