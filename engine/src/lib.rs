@@ -13,6 +13,7 @@ mod recipe;
 mod record;
 mod session;
 mod source;
+mod stamp;
 mod text_file;
 mod vault;
 

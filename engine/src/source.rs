@@ -17,6 +17,7 @@ use glassledger_schemas::limits::SOURCE_FILES;
 
 use crate::home::Home;
 use crate::recipe::report;
+use crate::stamp::{Stamp, stamp};
 
 /// Folders whose files' hashes are remembered.
 const REMEMBERED: usize = 16;
@@ -25,13 +26,7 @@ const RACY_SECONDS: i64 = 3;
 /// Enough of a file to tell whether Glassledger wrote it.
 const OPENING_BYTES: u64 = 1024;
 
-/// What changes whenever a file does.
-pub(crate) type Stamp = [i64; 6];
 type Cache = HashMap<PathBuf, (Stamp, Option<blake3::Hash>)>;
-
-pub(crate) fn stamp(facts: &Metadata) -> Stamp {
-    [facts.ino() as i64, facts.len() as i64, facts.mtime(), facts.mtime_nsec(), facts.ctime(), facts.ctime_nsec()]
-}
 
 /// How decisions name a folder, since a path could not be erased from them.
 pub(crate) fn root_id(folder: &Path) -> String {

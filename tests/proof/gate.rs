@@ -1,11 +1,11 @@
 //! What the gate allows, and each reason for which it refuses.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
 
 use super::{App, DEAD, PAGE, WORKING, WRONG, press, recipe, total_is};
 use crate::support::process::Signal;
-use crate::support::{Rig, wait_until};
+use crate::support::wait_until;
 
 const NAMED: [&str; 2] = ["--recipe", "recipe.json"];
 
@@ -289,27 +289,24 @@ fn a_ledger_that_does_not_verify_allows_nothing() {
     assert_eq!(app.gate(&["--run"]), "allowed");
     app.stop();
     assert_eq!(app.gate(&[]), "allowed");
-    app.stop();
 
-    let damage = |rig: &Rig, name: &str, from: &str, to: &str| {
-        let (path, from) = (rig.home.join(name), from.as_bytes());
-        let (whole, mut places) = (fs::read(&path).unwrap(), 0);
-        let mut bytes = whole.clone();
-        for at in (0..whole.len() - from.len()).filter(|at| whole[*at..].starts_with(from)) {
-            bytes[at..at + to.len()].copy_from_slice(to.as_bytes());
-            places += 1;
-        }
-        assert!(places > 0, "{name}");
-        fs::write(&path, bytes).unwrap();
-        move || fs::write(&path, &whole).unwrap()
+    let damage = |name: &str, from: &str, to: &str| {
+        let (path, from) = (app.home.join(name), from.as_bytes());
+        let (whole, file) = (fs::read(&path).unwrap(), fs::File::options().write(true).open(&path).unwrap());
+        let places: Vec<_> = (0..whole.len()).filter(|at| whole[*at..].starts_with(from)).collect();
+        assert!(!places.is_empty(), "{name}");
+        places.into_iter().for_each(|at| file.write_all_at(to.as_bytes(), at as u64).unwrap());
     };
-    let repair = damage(&app, "decisions.jsonl", "action press", "action prezz");
-    assert_eq!(app.gate(&[]), "LEDGER");
+    // Noticed by a running daemon, even after it has added to the file, and by the next one.
+    for next in [&["anchors"][..], &["run"], &["daemon", "stop"]] {
+        damage("decisions.jsonl", "action press", "action prezz");
+        app.printed(next);
+        assert_eq!((app.gate(&[]), app.gate(&[])), ("LEDGER".into(), "LEDGER".into()), "{next:?}");
+        app.printed(&["log", "rebuild"]);
+        assert_eq!(app.gate(&[]), "allowed");
+    }
     app.stop();
-    repair();
-    assert_eq!(app.gate(&[]), "allowed");
-    app.stop();
-    let _ = damage(&app, "ledger.redb", "act.intent", "act.intend");
+    damage("ledger.redb", "act.intent", "act.intend");
     assert_eq!((app.gate(&[]), app.gate(&["--run"])), ("LEDGER".into(), "LEDGER".into()));
 }
 

@@ -192,12 +192,13 @@ impl Journal {
     pub(crate) fn close(&self) {
         // The views go first: the ledger's lock is what keeps the next daemon away from them.
         let mut views = self.0.views();
+        let is_touched = views.as_mut().is_some_and(Views::take_touched);
         if let Some(mut views) = views.take() {
             views.checkpoint();
         }
         self.0.ledger.writer().into_iter().for_each(Ledger::close);
         // A gate that is still verifying has nothing to hand on.
-        if let Some(head) = self.0.verified.try_lock().ok().and_then(|mut head| head.take()) {
+        if let Some(head) = self.0.verified.try_lock().ok().and_then(|mut head| head.take()).filter(|_| !is_touched) {
             trust::remember(self.0.home.path(), &head);
         }
     }

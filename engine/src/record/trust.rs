@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::ledger_error;
 use super::{Inner, upkeep, views};
-use crate::source::{Stamp, stamp};
+use crate::stamp::{Stamp, stamp_of};
 
 const FILE: &str = "verified.json";
 
@@ -25,7 +25,7 @@ struct Memo {
 
 fn stamps(folder: &Path) -> Vec<Option<Stamp>> {
     let names = views::files(folder).into_iter().chain(["ledger.redb".to_owned()]);
-    names.map(|name| folder.join(name).metadata().ok().as_ref().map(stamp)).collect()
+    names.map(|name| stamp_of(&folder.join(name))).collect()
 }
 
 /// Call it before anything is opened.
@@ -44,6 +44,9 @@ pub(super) fn remember(folder: &Path, head: &SignedHead) {
 pub(super) fn verify(inner: &Inner, relied_on: Vec<u64>) -> Result<(), Error> {
     let coded = |error| ledger_error(&inner.home, &error);
     let mut verified = inner.verified.lock().unwrap_or_else(PoisonError::into_inner);
+    if inner.with_views(|views| Ok(views.take_touched()))? {
+        *verified = None;
+    }
     let (log, earlier) = (inner.ledger.snapshot().map_err(coded)?, verified.take());
     let head = log.head().map_err(coded)?;
     if !(earlier.as_ref().is_some_and(|earlier| ledger::verify_tail(&log, earlier)) && includes(&log, relied_on)) {

@@ -7,6 +7,7 @@ mod check;
 mod decisions;
 pub(super) mod handed;
 mod index;
+mod logs;
 mod peek;
 mod replay;
 pub(super) mod tally;
@@ -26,6 +27,7 @@ pub(super) use self::check::Sample;
 use self::decisions::{DecisionLog, Written};
 use self::index::{CURSOR, Cursor, POSTINGS, VERSION, id_before};
 pub(super) use self::index::{EVERY_SESSION, Index, Term};
+use self::logs::Logs;
 pub(super) use self::peek::shortlist;
 use self::tally::Tally;
 use self::witness::Witness;
@@ -51,24 +53,15 @@ pub(super) struct Progress {
 
 pub(super) struct Views {
     folder: PathBuf,
-    /// The projects whose logs were written since the last checkpoint.
-    unsynced: BTreeSet<String>,
+    logs: Logs,
     /// Opened on first use, and again after any fault.
     database: Option<Database>,
     since_checkpoint: u64,
-    /// No catch-up has run yet, so no project's log has been looked at.
-    is_fresh: bool,
 }
 
 impl Views {
     pub(super) fn new(folder: &Path) -> Self {
-        Self {
-            folder: folder.to_owned(),
-            unsynced: BTreeSet::new(),
-            database: None,
-            since_checkpoint: 0,
-            is_fresh: true,
-        }
+        Self { folder: folder.to_owned(), logs: Logs::new(folder), database: None, since_checkpoint: 0 }
     }
 
     /// What the projections on disk say against `log`. Catching up would overwrite it.
@@ -128,6 +121,11 @@ impl Views {
         Ok((cursor.size, cursor.decisions.lines()))
     }
 
+    /// Whether something else has written to a decision log since this was last asked.
+    pub(super) fn take_touched(&mut self) -> bool {
+        self.logs.take_touched()
+    }
+
     /// The projections as they stand. Catching up first would mend what a check is meant to find.
     pub(super) fn sample(&self) -> Result<Sample, Fault> {
         let index = self.database.as_ref().map(|database| Ok(Index(database.begin_read()?)));
@@ -139,10 +137,7 @@ impl Views {
         let Some(database) = self.database.as_ref().filter(|_| self.since_checkpoint > 0) else { return };
         let saved = contain_panics(|| -> Result<(), Fault> {
             // The cursor vouches for the decision logs, so they have to reach the disk first.
-            for owner in self.unsynced.iter().map(|owner| Some(owner.as_str())).chain([None]) {
-                DecisionLog::new(&self.folder, owner).sync()?;
-            }
-            self.unsynced.clear();
+            self.logs.sync()?;
             let mut transaction = database.begin_write()?;
             transaction.set_quick_repair(true);
             Ok(transaction.commit()?)
@@ -163,8 +158,7 @@ impl Views {
                 Some(database) => database,
                 absent => absent.insert(open(&self.folder.join(FILE))?),
             };
-            self.since_checkpoint += project(database, log, &self.folder, self.is_fresh, &mut self.unsynced)?;
-            self.is_fresh = false;
+            self.since_checkpoint += project(database, log, &mut self.logs)?;
             query(log, &Index(database.begin_read()?))
         });
         outcome.unwrap_or_else(|| Err(malformed()))
@@ -198,14 +192,8 @@ fn malformed() -> Fault {
     Fault::Stale("a page is malformed".into())
 }
 
-/// Returns how many events were new. A project's log is looked at if it grows, or with `every_log`, and joins `unsynced`.
-fn project(
-    database: &Database,
-    log: &Snapshot,
-    folder: &Path,
-    every_log: bool,
-    unsynced: &mut BTreeSet<String>,
-) -> Result<u64, Fault> {
+/// Returns how many events were new. A project's log is looked at once, and then when it grows.
+fn project(database: &Database, log: &Snapshot, logs: &mut Logs) -> Result<u64, Fault> {
     let mut transaction = database.begin_write()?;
     transaction.set_durability(Durability::None)?;
     let stored = transaction.open_table(CURSOR)?.get(())?.map(|json| Cursor::parse(json.value())).transpose()?;
@@ -217,7 +205,7 @@ fn project(
     let mut new = Cursor { version: VERSION, size: log.size(), last_id: id_before(log, log.size())?, ..old.clone() };
     {
         let (mut postings, mut tally) = (transaction.open_table(POSTINGS)?, Tally::default());
-        let mut owners: BTreeSet<_> = old.projects.keys().filter(|_| every_log).cloned().collect();
+        let mut owners: BTreeSet<_> = old.projects.keys().filter(|id| logs.is_unseen(id)).cloned().collect();
         for event in log.events(old.size..) {
             let event = event?;
             let labels = Labels::of(&event);
@@ -232,8 +220,7 @@ fn project(
             }
         }
         tally.save(&transaction)?;
-        let extend = |owner: Option<&str>, written: &Written| {
-            let decisions = DecisionLog::new(folder, owner);
+        let extend = |decisions: &DecisionLog, owner: Option<&str>, written: &Written| {
             let resumed = decisions.resume(written)?;
             if resumed != *written {
                 let name = decisions::name(owner);
@@ -246,11 +233,10 @@ fn project(
             });
             decisions.extend(resumed, events)
         };
-        new.decisions = extend(None, &old.decisions)?;
+        new.decisions = logs.write(None, |file| extend(file, None, &old.decisions))?;
         for owner in owners {
             let written = new.projects.entry(owner.clone()).or_default();
-            *written = extend(Some(&owner), written)?;
-            unsynced.insert(owner);
+            *written = logs.write(Some(&owner), |file| extend(file, Some(&owner), written))?;
         }
     }
     if new == old {
