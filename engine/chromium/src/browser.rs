@@ -21,7 +21,7 @@ use crate::state::Shared;
 const START: Duration = Duration::from_secs(20);
 
 /// Gets an operation's id, and an error that its work raised after its verdict.
-pub type LateError = Arc<dyn Fn(String, PageError) + Send + Sync>;
+pub type LateError = Arc<dyn Fn(String, PageError) -> tokio::task::JoinHandle<()> + Send + Sync>;
 
 /// How a session's page is set up.
 #[derive(Clone)]

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use glassledger_schemas::measure::NetworkRequest;
 use serde_json::Value;
+use tokio::task::JoinHandle;
 
 use crate::connection::{Event, text};
 use crate::state::{Shared, State};
@@ -20,6 +22,8 @@ pub(crate) struct Aftermath {
     operations: VecDeque<Finished>,
     /// Each open request's id, and its operation.
     requests: VecDeque<(String, String, NetworkRequest)>,
+    /// Of faults that are on their way to the record.
+    reports: Vec<JoinHandle<()>>,
 }
 
 struct Finished {
@@ -105,6 +109,14 @@ impl Shared {
         let Some(finished) = finished.filter(|finished| finished.reported < REPORTED) else { return };
         finished.reported += 1;
         let (shared, operation) = (self.clone(), operation.to_owned());
-        tokio::spawn(async move { (shared.options.on_late_error)(operation, shared.page_error(&thrown).await) });
+        aftermath.reports.retain(|report| !report.is_finished());
+        aftermath.reports.push(tokio::spawn(async move {
+            let _ = (shared.options.on_late_error)(operation, shared.page_error(&thrown).await).await;
+        }));
+    }
+
+    pub(crate) async fn await_late_reports(&self) {
+        let reports = std::mem::take(&mut self.state().aftermath.reports);
+        join_all(reports).await;
     }
 }

@@ -332,6 +332,10 @@ impl Driver for Page {
         self.stop_watching();
     }
 
+    async fn await_late_reports(&mut self) {
+        self.shared.await_late_reports().await;
+    }
+
     async fn answer(&mut self, accept: bool, text: Option<&str>) -> Result<OpenDialog, Fault> {
         Ok(self.answer_dialog(accept, text).await?)
     }

@@ -129,7 +129,7 @@ fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String
     let context = Context { dimension: None, caller: Arc::default(), ..context.clone() };
     Arc::new(move |operation_id, error| {
         let context = Context { project: project.borrow().clone(), ..context.clone() };
-        tokio::spawn(async move { context.record(What::Late { operation_id, error }).await });
+        tokio::spawn(async move { drop(context.record(What::Late { operation_id, error }).await) })
     })
 }
 

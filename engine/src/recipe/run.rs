@@ -74,6 +74,7 @@ pub(crate) async fn run(context: &Context, turn: &mut Turn, asked: &Run, watcher
             recipe.rehearse(turn.attached()?).await?;
             let remedy = go_through(context, turn, &recipe, &part, watcher, &mut steps).await?;
             let session = turn.attached()?;
+            session.driver.await_late_reports().await;
             provenance.served = session.driver.served().await;
             provenance.compare_with(last.as_ref());
             conclude(context, &mut steps, recipe.steps.len(), remedy).await?

@@ -86,6 +86,8 @@ pub trait Driver: Send + Sync {
     async fn resources(&mut self, thorough: bool) -> Result<Resources, Fault>;
     /// Stops watching. Errors that the action's work raises later are reported as late.
     async fn finish(&mut self);
+    /// Returns once every late error that has been raised so far is reported.
+    async fn await_late_reports(&mut self);
 
     /// Answers the open dialog and watches what follows, as `perform` does.
     async fn answer(&mut self, accept: bool, text: Option<&str>) -> Result<OpenDialog, Fault>;
