@@ -101,6 +101,8 @@ fn work_that_shares_a_node_with_the_background_is_told_apart() {
         case("a row joins a live feed", "pass", go("feed.before(Object.assign(document.createElement('p'), { textContent: 'Mine' }))") + feed).shows("Mine"),
         case("a repaint moves only the clock", "fail|inconclusive", go("render()") + redraw),
         case("a repaint moves a clock that has yet to tick", "fail|inconclusive", go("render()") + &redraw.replace("200", "1000")),
+        case("a repaint shortens a slow clock", "fail|inconclusive", go("tick()") + "<p id=clock>Waiting for the first reading</p>\
+            <script>let n = 0; const tick = () => clock.textContent = ++n; setInterval(tick, 1000)</script>"),
         case("a repaint moves the count too", "pass", go("n++; render()") + redraw).shows("Count 1"),
         case("a loop draws what the handler stored", "pass|inconclusive", go("stored = 'Finished'") + "<script>stored = 'Waiting'; setInterval(() => out.textContent != stored && done(stored), 100)</script>"),
         case("a render takes a queued update along", "fail|inconclusive", go("flush()") + batching),

@@ -117,6 +117,10 @@ async fn weigh(
     let (boxes, effect) = (sifted.visible_boxes(), sifted.effects().next().is_some());
     let mut restless = Vec::new();
     let mut drawn = changed.as_ref().map(|changed| paint::judge(changed, activity, &[]));
+    // The paint of a doubtful change is as doubtful, and may reach beyond what any later tick draws.
+    if !effect && sifted.is_contested() && matches!(drawn, Some(Drawn::OnTarget | Drawn::Elsewhere)) {
+        drawn = Some(Drawn::Unsure);
+    }
     if open && !effect && !activity.paint.animating && matches!(drawn, Some(Drawn::OnTarget | Drawn::Elsewhere)) {
         restless = watch_pixels_at_rest(driver, &after).await?;
         drawn = changed.as_ref().map(|changed| paint::judge(changed, activity, &restless));

@@ -93,6 +93,11 @@ impl Sifted {
         self.has(Standing::Effect)
     }
 
+    /// Whether the action wrote to something that also changes without it.
+    pub fn is_contested(&self) -> bool {
+        self.has(Standing::Doubtful)
+    }
+
     /// Whether some difference could be the work of a `:focus` rule.
     pub fn depends_on_focus(&self) -> bool {
         self.has(Standing::UnlessFocus)
