@@ -211,3 +211,18 @@ fn stop_ends_a_daemon_that_does_not_answer() {
     assert!(!process::is_running(pid));
     assert_eq!(rig.json(&["ledger", "verify"]).0, 0);
 }
+
+#[test]
+fn a_command_is_not_lost_to_the_socket_of_a_daemon_that_is_dying() {
+    let rig = Rig::new();
+    rig.printed(&["daemon", "start"]);
+    rig.stop();
+    for (command, status) in [(["ledger", "head"], 0), (["daemon", "status"], 1)] {
+        let dying = std::os::unix::net::UnixListener::bind(rig.home.join("daemon.sock")).unwrap();
+        let ending = std::thread::spawn(move || dying.accept().map(|accepted| drop((dying, accepted))));
+        let run = rig.cli(&command);
+        assert_eq!(run.status, status, "{run:?}");
+        ending.join().unwrap().unwrap();
+        rig.stop();
+    }
+}

@@ -23,6 +23,8 @@ use super::{files, launch};
 const PATIENCE: Duration = Duration::from_secs(50);
 /// Longer than the daemon allows its engine for closing.
 const STOP_PATIENCE: Duration = Duration::from_secs(25);
+/// How often a client connects anew when a daemon takes the connection and never answers.
+const DYING_DAEMONS: usize = 5;
 
 pub(crate) struct Client {
     home: Home,
@@ -76,7 +78,7 @@ impl Client {
     /// `None` if no daemon is running. Starts none.
     pub(super) async fn status(&self) -> Result<Option<Status>, Error> {
         let Some(mut link) = self.running().await? else { return Ok(None) };
-        status_in(patiently(answer(&mut link.send(Call::Status)?)).await?).map(Some)
+        patiently(link.greet()).await
     }
 
     /// Returns once no daemon is running. One that does not stop when asked is killed, which the ledger survives.
@@ -130,7 +132,7 @@ impl Client {
         let link = match slot.take().filter(|link| !link.lines.is_closed()) {
             Some(link) => link,
             None => {
-                let mut link = Link::over(launch::connect(&self.home, &self.program).await?);
+                let mut link = self.connect().await?;
                 if let Some(private) = self.private.clone() {
                     link.send(Call::Own(private))?;
                 }
@@ -138,6 +140,17 @@ impl Client {
             }
         };
         slot.insert(link).send(call)
+    }
+
+    /// A link to a daemon that has answered, so that no command is lost to one that was killed just now.
+    async fn connect(&self) -> Result<Link, Error> {
+        for _ in 0..DYING_DAEMONS {
+            let mut link = Link::over(launch::connect(&self.home, &self.program).await?);
+            if link.greet().await?.is_some() {
+                return Ok(link);
+            }
+        }
+        Err(lost())
     }
 }
 
@@ -184,6 +197,14 @@ impl Link {
         let daemon = stream.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?));
         tokio::spawn(pump(stream, outgoing, waiting.clone()));
         Self { lines, waiting, last_id: 0, daemon }
+    }
+
+    /// `None` if the daemon went away instead: the socket of one that was killed outlives it by a moment.
+    async fn greet(&mut self) -> Result<Option<Status>, Error> {
+        match async { answer(&mut self.send(Call::Status)?).await }.await {
+            Err(error) if error.code == Code::EngineUnreachable => Ok(None),
+            answer => status_in(answer?).map(Some),
+        }
     }
 
     fn send(&mut self, message: Call) -> Result<Pending, Error> {
