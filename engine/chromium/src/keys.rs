@@ -1,6 +1,7 @@
-//! Key names, and the events that a US keyboard sends for them.
+//! The events that a US keyboard sends for each key.
 
-use glassledger_schemas::{Code, Error};
+use glassledger_schemas::Error;
+use glassledger_surface::keys::{self, Chord};
 use serde_json::{Value, json};
 
 const ALT: u8 = 1;
@@ -8,27 +9,27 @@ const CONTROL: u8 = 2;
 const META: u8 = 4;
 const SHIFT: u8 = 8;
 
-/// Each key's name and Windows key code, with other names that people give it.
-const NAMED: &[(&str, u32, &[&str])] = &[
-    ("Backspace", 8, &[]),
-    ("Tab", 9, &[]),
-    ("Enter", 13, &["Return"]),
-    ("Shift", 16, &[]),
-    ("Control", 17, &["Ctrl"]),
-    ("Alt", 18, &["Option"]),
-    ("Escape", 27, &["Esc"]),
-    ("PageUp", 33, &[]),
-    ("PageDown", 34, &[]),
-    ("End", 35, &[]),
-    ("Home", 36, &[]),
-    ("ArrowLeft", 37, &["Left"]),
-    ("ArrowUp", 38, &["Up"]),
-    ("ArrowRight", 39, &["Right"]),
-    ("ArrowDown", 40, &["Down"]),
-    ("Insert", 45, &[]),
-    ("Delete", 46, &["Del"]),
-    ("Meta", 91, &["Cmd", "Command"]),
-    ("ContextMenu", 93, &[]),
+/// Each key's name and Windows key code.
+const NAMED: &[(&str, u32)] = &[
+    ("Backspace", 8),
+    ("Tab", 9),
+    ("Enter", 13),
+    ("Shift", 16),
+    ("Control", 17),
+    ("Alt", 18),
+    ("Escape", 27),
+    ("PageUp", 33),
+    ("PageDown", 34),
+    ("End", 35),
+    ("Home", 36),
+    ("ArrowLeft", 37),
+    ("ArrowUp", 38),
+    ("ArrowRight", 39),
+    ("ArrowDown", 40),
+    ("Insert", 45),
+    ("Delete", 46),
+    ("Meta", 91),
+    ("ContextMenu", 93),
 ];
 
 /// Each punctuation key's plain and shifted character, code, and Windows key code.
@@ -56,31 +57,13 @@ pub(crate) struct Key {
     modifiers: u8,
 }
 
-/// Refuses a chord that names no key.
-pub fn check_key(chord: &str) -> Result<(), Error> {
-    Key::parse(chord).map(drop)
-}
-
 impl Key {
     /// A name such as `Enter` or `Control+a`.
     pub(crate) fn parse(chord: &str) -> Result<Self, Error> {
-        let unknown = || {
-            Error::new(Code::BadParams, "`key` does not name a key").with_remedy(
-                "Give one character or a name such as Enter, Tab, Escape, Space, ArrowDown or F2, after any of \
-                 Control+, Shift+, Alt+ and Meta+. To enter text, use the action `type`.",
-            )
-        };
-        let split = chord.char_indices().rev().skip(1).find(|(_, c)| *c == '+');
-        let (held, last) = split.map_or(("", chord), |(at, _)| (&chord[..at], &chord[at + 1..]));
-        let mut key = Self::named(last).ok_or_else(unknown)?;
-        for name in held.split('+').filter(|_| !held.is_empty()) {
-            key.modifiers |= match Self::named(name).ok_or_else(unknown)?.name.as_str() {
-                "Alt" => ALT,
-                "Control" => CONTROL,
-                "Meta" => META,
-                "Shift" => SHIFT,
-                _ => return Err(unknown()),
-            };
+        let Chord { key, held } = Chord::parse(chord)?;
+        let mut key = Self::of(key);
+        for (name, bit) in [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)] {
+            key.modifiers |= if held.contains(&name) { bit } else { 0 };
         }
         if key.modifiers & SHIFT != 0 && key.name.len() == 1 {
             (key.name, key.text) = (key.name.to_ascii_uppercase(), key.text.to_ascii_uppercase());
@@ -91,24 +74,15 @@ impl Key {
         Ok(key)
     }
 
-    fn named(given: &str) -> Option<Self> {
-        let mut characters = given.chars();
-        if let (Some(only), None) = (characters.next(), characters.next()) {
-            return Some(Self::character(only));
-        }
-        if given.eq_ignore_ascii_case("Space") {
-            return Some(Self::character(' '));
-        }
-        let function =
-            given.strip_prefix('F').and_then(|number| number.parse().ok()).filter(|number| (1..=12).contains(number));
-        let listed = NAMED
-            .iter()
-            .find(|(name, _, others)| [name].into_iter().chain(*others).any(|name| name.eq_ignore_ascii_case(given)));
-        let (name, number) =
-            listed.map(|(name, number, _)| (*name, *number)).or(function.map(|number: u32| (given, 111 + number)))?;
+    fn of(key: keys::Key) -> Self {
+        let (name, number) = match key {
+            keys::Key::Character(character) => return Self::character(character),
+            keys::Key::Function(number) => (format!("F{number}"), 111 + u32::from(number)),
+            keys::Key::Named(name) => (name.to_owned(), NAMED.iter().find(|it| it.0 == name).map_or(0, |it| it.1)),
+        };
         let side = if matches!(number, 16..=18 | 91) { "Left" } else { "" };
         let text = if name == "Enter" { "\r" } else { "" };
-        Some(Self { name: name.into(), code: format!("{name}{side}"), number, text: text.into(), modifiers: 0 })
+        Self { code: format!("{name}{side}"), name, number, text: text.into(), modifiers: 0 }
     }
 
     pub(crate) fn character(character: char) -> Self {
@@ -167,13 +141,6 @@ mod tests {
         ] {
             let key = Key::parse(chord).unwrap();
             assert_eq!((&*key.name, &*key.code, &*key.text, key.modifiers), (name, code, text, modifiers), "{chord}");
-        }
-    }
-
-    #[test]
-    fn text_is_not_a_key() {
-        for chord in ["", "hello", "a+b", "Control+", "F13"] {
-            assert_eq!(Key::parse(chord).unwrap_err().code, Code::BadParams, "{chord}");
         }
     }
 }

@@ -30,5 +30,4 @@ mod watch;
 mod writes;
 
 pub use browser::{Browsers, LateError, Options};
-pub use keys::check_key;
 pub use navigate::parse_url;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glassledger_chromium::check_key;
 use glassledger_schemas::command::Act;
 use glassledger_schemas::event::{self, ActResult, Intent, What};
 use glassledger_schemas::limits::REPLY_CHANGES;
@@ -13,6 +12,7 @@ use glassledger_schemas::{Code, Error, LedgerRef, Selector, id};
 use glassledger_surface::diff::diff;
 use glassledger_surface::driver::{Checked, Fault, Gesture, Input, Scene, Scroll};
 use glassledger_surface::geometry::Rect;
+use glassledger_surface::keys::Chord;
 use glassledger_surface::secrets::MASK;
 use glassledger_surface::text::cut;
 use glassledger_surface::tree::Tree;
@@ -49,7 +49,7 @@ pub(crate) fn plan(context: &Context, asked: &Act) -> Result<Plan, Error> {
     let stored = gesture::stored_secret(context, asked)?;
     let gesture = gesture::from_arguments(&context.home, asked, stored.as_ref())?;
     if let Some(Gesture::Key(key)) = &gesture {
-        check_key(key)?;
+        Chord::parse(key)?;
     }
     Ok(Plan { selector, stored, gesture, settle: arguments::wait("settleMs", asked.settle_ms, SETTLE_MS)? })
 }

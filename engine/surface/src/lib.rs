@@ -7,6 +7,7 @@ pub mod audit;
 pub mod diff;
 pub mod driver;
 pub mod geometry;
+pub mod keys;
 pub mod lasting;
 pub mod paint;
 pub mod pixels;
