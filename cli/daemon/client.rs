@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use glassledger_engine::Home;
-use glassledger_schemas::caller::{Caller, SECRET_PREFIX};
+use glassledger_schemas::caller::{Caller, SECRET_PREFIX, own_desktop};
 use glassledger_schemas::event::Actor;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request, Watcher, limits};
 use glassledger_web::Access;
@@ -53,6 +53,7 @@ impl Client {
             recipe: variable("GLASSPANE_RECIPE"),
             run_plan: variable("GLASSPANE_RUN_PLAN"),
             secrets: texts.filter(|(name, value)| name.starts_with(SECRET_PREFIX) && !value.is_empty()).collect(),
+            desktop: Some(own_desktop()),
         };
         Self { caller, ..self }
     }

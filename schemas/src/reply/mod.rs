@@ -3,6 +3,7 @@
 mod audit;
 mod checkpoint;
 mod ledger;
+mod native;
 mod project;
 mod proof;
 
@@ -15,6 +16,7 @@ pub use self::ledger::{
     Erased, LedgerEvent, LedgerEvents, LedgerHead, LedgerVerified, ProjectionState, Projections, Rebuilt, Retained,
     Rotated,
 };
+pub use self::native::{AppRow, Apps, Grant, Identity, Permissions};
 pub use self::project::{OneProject, Project, Projects};
 pub use self::proof::{
     Anchor, Anchors, CheckResult, Coverage, CoverageState, Drafted, GateCode, Gated, Ran, StepResult,
