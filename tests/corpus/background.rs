@@ -92,6 +92,7 @@ fn a_working_button_passes_beside_any_activity() {
 #[test]
 fn work_that_shares_a_node_with_the_background_is_told_apart() {
     let feed = ACTIVITIES.iter().find(|(name, _)| *name == "a feed").unwrap().1;
+    let chatty = ACTIVITIES.iter().find(|(name, _)| *name == "a chatty frame").unwrap().1;
     // As in React, an update waits in a port's queue. This queue is first served just as the button comes up.
     let batching = "<p id=ticks>Ticks</p><script>let n = 0; const flush = () => ticks.textContent = 'Ticks ' + n; flush(); \
         const { port1, port2 } = new MessageChannel(); port1.addEventListener('message', flush); \
@@ -111,6 +112,7 @@ fn work_that_shares_a_node_with_the_background_is_told_apart() {
         case("an earlier action's timer fires", "fail T3", format!("<button>Go</button><button onclick=\"done('Started'); for (let t = 350; t < 900; t += 20) setTimeout(done, t, t)\">Start</button>{OUTPUT}"))
             .after(serde_json::json!({"selector": {"title": "Start"}, "action": "press"})),
         case("a frame beside it reloads all the time", "fail T4|inconclusive", go("document.body.dataset.pressed = 'yes'") + "<iframe id=ad title=Ad></iframe><script>setInterval(() => ad.srcdoc = '<p>' + performance.now(), 25)</script>"),
+        case("code that does nothing is loaded beside a chatty frame", "fail|inconclusive", go("await import('/idle.js')") + chatty).serving("/idle.js", "export {}"),
         case("the same markup is rendered again", "fail T4", go("list.innerHTML += ''") + "<ul id=list><li>One<li><b>Two</b></ul>"),
         case("an empty box is added", "fail T4", go("document.body.append(Object.assign(document.createElement('div'), { id: 'portal' }))")),
     ]);

@@ -42,7 +42,9 @@ const FLAGS: &[&str] = &[
     "--disable-field-trial-config",
     "--metrics-recording-only",
     "--disable-quic",
-    "--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,\
+    // In a process of its own, a sandboxed `srcdoc` frame can run its scripts before the agent arrives.
+    "--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,IsolateSandboxedIframes,\
+    MediaRouter,NetworkTimeServiceQuerying,\
      OptimizationHints,PaintHolding,Translate,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
     // A capture then waits for one new frame, and not for the one before it to be shown as well.
     "--enable-features=CDPScreenshotNewSurface",

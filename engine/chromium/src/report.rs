@@ -147,7 +147,8 @@ impl Page {
         // A message from another frame is the action's if nothing else ran in any frame that could have sent it.
         let alone = |receiver: &Document| reports.iter().all(|(other, report)| other == receiver || !report.paint.busy);
         let all_heard = reports.len() == self.shared.documents().len();
-        activity.relayed = watch.loaded_code()
+        let is_chatty = reports.iter().any(|(document, report)| report.relayed && !alone(document));
+        activity.relayed = (watch.loaded_code() && !is_chatty)
             || (all_heard && reports.iter().any(|(document, report)| report.relayed && alone(document)));
         let target_reported =
             self.action.as_ref().is_some_and(|action| reports.iter().any(|(document, _)| *document == action.document));

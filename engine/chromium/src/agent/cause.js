@@ -28,6 +28,9 @@ const STRAY_HOPS = 3;
 /** A loop of the action's that has changed nothing for this long, such as a focus trap's, is like a long timer. */
 const DORMANT_MS = 300;
 
+/** The document's scripts may have run before the agent, so its own timers come by no hooked way. */
+export const cameLate = document.scripts.length > 0;
+
 /** @typedef {{kind: number, operation: string, hops: number}} Cause */
 
 /** @type {Cause} */

@@ -1,6 +1,6 @@
 // Who may have drawn where since the baseline.
 
-import { ACTION, INCIDENTAL, OURS, PRESS, THEIRS, UNKNOWN, flow } from "./cause.js";
+import { ACTION, INCIDENTAL, OURS, PRESS, THEIRS, UNKNOWN, cameLate, flow } from "./cause.js";
 import { activeElement, allRoots, elementOf, encloses, isElement, nearest } from "./dom.js";
 import { input, motionKinds } from "./events.js";
 import { isPickerOpen } from "./facts.js";
@@ -146,7 +146,7 @@ export function paintReport(scrolledByOthers) {
     focus: withinViewport(rings),
     carets: withinViewport(focusAt.baseline.element && takesText(focusAt.baseline.element) ? [boundsOf(focusAt.baseline.element)] : []),
     sketch: window === top ? sketch() : null,
-    busy: flow.ambientAt > touched.since,
+    busy: cameLate || flow.ambientAt > touched.since,
     shifted: background && (shifts > 0 || (touched.removed & ~OURS) !== 0),
     animating: animations.some(({ kinds }) => kinds & OURS),
   };

@@ -1,6 +1,6 @@
 // Which cause wrote to which node since the baseline, and from that, what made a node change.
 
-import { ACTION, AMBIENT, LOAD, LOOP, OURS, THEIRS, UNKNOWN, flow, kindOf } from "./cause.js";
+import { ACTION, AMBIENT, LOAD, LOOP, OURS, THEIRS, UNKNOWN, cameLate, flow, kindOf } from "./cause.js";
 import { elementOf, isElement, nearest, parentOf } from "./dom.js";
 import { now, scriptless } from "./natives.js";
 
@@ -158,6 +158,6 @@ export function originOf(nodes, structural) {
 /** @param {number} kinds none of which is the action's */
 function strayOrigin(kinds) {
   if (kinds & RESTLESS) return "other";
-  if (kinds & UNKNOWN) return "unknown";
+  if (kinds & UNKNOWN) return cameLate ? "loop" : "unknown";
   return (kinds & (AMBIENT | LOOP)) === LOOP ? "loop" : "other";
 }
