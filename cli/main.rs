@@ -3,6 +3,7 @@
 mod daemon;
 mod dashboard;
 mod demo;
+mod launch;
 mod log;
 mod proof;
 mod render;
@@ -30,6 +31,8 @@ use crate::verbs::Verb;
 enum Builtin {
     /// Serve MCP on standard input and output, for a coding agent
     Mcp,
+    /// Start a native program and attach the session to it
+    Launch(launch::Options),
     /// Check a bundled app that has one working and one dead control
     Demo,
     /// Open the dashboard: what was done, what it changed, and whether the record is intact
@@ -106,6 +109,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
     match Builtin::from_arg_matches(matches) {
         Ok(Builtin::Mcp) => serve_mcp(),
         Ok(Builtin::Demo) => block_on(demo::run(json)),
+        Ok(Builtin::Launch(options)) => launch::run(options, session, json),
         Ok(Builtin::Dashboard(options)) => dashboard::run(&options, json),
         Ok(Builtin::Login(login)) => vault::login(login, json),
         Ok(Builtin::Secret(command)) => vault::secret(command, json),

@@ -6,7 +6,9 @@ mod engine_socket;
 mod files;
 mod glasspane;
 mod launch;
+mod probe_socket;
 mod server;
+mod socket;
 mod wire;
 
 use std::process::ExitCode;

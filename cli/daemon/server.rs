@@ -15,6 +15,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
 use super::engine_socket::EngineSocket;
+use super::probe_socket::ProbeSockets;
 use super::wire::{self, Start, Status};
 use super::{connection, files};
 
@@ -103,6 +104,7 @@ async fn serve(home: &Home) -> Result<(), OpenError> {
         files::announce(home, &door).map_err(unwritable)?;
         let listener = files::listen(home).map_err(unwritable)?;
         let glasspane = EngineSocket::bind(home).await.map_err(unwritable)?;
+        let probes = ProbeSockets::bind(&engine).await.map_err(unwritable)?;
         let (stopping, mut stop) = watch::channel(false);
         let port = door.access().port;
         let daemon = Arc::new(Daemon {
@@ -116,6 +118,7 @@ async fn serve(home: &Home) -> Result<(), OpenError> {
         tokio::select! {
             () = accept(&listener, &daemon) => {}
             () = glasspane.serve(&daemon) => {}
+            () = probes.serve(&engine) => {}
             () = unwanted(&daemon.activity, home) => {}
             _ = serve_http(door, &daemon) => {}
             _ = engine.tend(|error| eprintln!("retention failed: {error}")) => {}

@@ -72,6 +72,13 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
         }
         Reply::Sessions(list) if list.sessions.is_empty() => out.line("No session is open."),
         Reply::Sessions(list) => list.sessions.iter().for_each(|session| out.session(session)),
+        Reply::Apps(list) if list.apps.is_empty() => out.line("No accessible app is running."),
+        Reply::Apps(list) => list.apps.iter().for_each(|app| {
+            out.line(
+                format!("{:>7}  {}  {}", app.pid, app.app_name, app.bundle_id.as_deref().unwrap_or_default())
+                    .trim_end(),
+            );
+        }),
         Reply::Session(session) => out.session(session),
         Reply::Answered(answered) => {
             out.line(format!("Answered {} with {}", dialog(&answered.dialog), answered.action));
@@ -80,11 +87,17 @@ pub(crate) fn lines(reply: &Reply) -> Vec<String> {
         Reply::Waited(waited) => {
             out.line(format!("{} after {} ms", if waited.matched { "Reached" } else { "Not reached" }, waited.took_ms));
         }
-        Reply::Probes(list) if list.probes.is_empty() => out.line("The page has no probe."),
-        Reply::Probes(list) => list.probes.iter().for_each(|probe| {
-            let state = if probe.capabilities.is_empty() { "no state" } else { "state" };
-            out.line(format!("{}  {}  {state}, {} handler reports", probe.app_name, probe.url, probe.events_seen));
-        }),
+        Reply::Probes(list) => {
+            if list.probes.is_empty() {
+                out.line("No probe is connected.");
+            }
+            for probe in &list.probes {
+                let state = if probe.capabilities.is_empty() { "no state" } else { "state" };
+                let place = if probe.url.is_empty() { &format!("pid {}", probe.pid) } else { &probe.url };
+                out.line(format!("{}  {place}  {state}, {} reports", probe.app_name, probe.events_seen));
+            }
+            out.details("socket", &list.probe_socket);
+        }
         Reply::Shelved(shelf) if shelf.names.is_empty() => out.line(format!("No {} is stored.", shelf.kind)),
         Reply::Shelved(shelf) => out.line(format!("Stored {}s: {}", shelf.kind, shelf.names.join(", "))),
         Reply::LedgerHead(head) => {
@@ -160,7 +173,9 @@ impl Lines {
     fn loaded(&mut self, loaded: &Loaded) {
         self.line(format!("Loaded \"{}\" in session {}", loaded.app_name, loaded.session));
         self.details("url", [&loaded.url]);
+        self.details("pid", loaded.url.starts_with("app:").then_some(loaded.pid));
         self.details("project", &loaded.project_id);
+        self.details("not seen", &loaded.unmeasured);
         self.details("status", loaded.status.filter(|status| *status != 200));
         self.details("error", &loaded.errors);
         self.details("dialog", loaded.dialog.as_ref().map(dialog));
@@ -215,6 +230,8 @@ impl Lines {
         self.details("window", effects.windows.iter().map(|window| &window.url));
         self.details("download", &effects.downloads);
         self.details("write", &effects.writes);
+        self.details("stderr", &effects.stderr);
+        self.details("stack", &effects.stack);
         self.details("scrolled", &effects.scrolled);
         self.details("handler", &effects.handlers);
     }

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use glassledger_chromium::Browsers;
+use glassledger_native::Apps;
+use glassledger_native::probe::Hub;
 use glassledger_schemas::caller::Caller;
 use glassledger_schemas::command::{Attach, BeginLogin, Erasable, Goto, LedgerOp, RestoreMode, Run, SessionOp, Upkeep};
 use glassledger_schemas::event::{Actor, What};
@@ -24,12 +26,13 @@ use crate::{anchors, arguments, gate, recipe};
 /// How often retention is applied.
 const TENDING: Duration = Duration::from_secs(60 * 60);
 
-/// Owns one state folder's ledger, browsers and sessions.
+/// Owns one state folder's ledger, browsers, programs and sessions.
 #[derive(Clone)]
 pub struct Engine {
     home: Home,
     journal: Arc<Journal>,
     browsers: Arc<Browsers>,
+    apps: Arc<Apps>,
     sessions: Sessions,
     registry: Arc<Registry>,
     sources: Sources,
@@ -44,7 +47,9 @@ impl Engine {
         let owner = blob_address(home.path().as_os_str().as_encoded_bytes())[..8].to_owned();
         // A client may still hold refs from the last daemon, so documents are not counted from where it began.
         let browsers = Arc::new(Browsers::new(owner, journal.size() * 16));
+        let apps = Arc::new(Apps::new(operation::native::desktop(), journal.size()));
         Ok(Self {
+            apps,
             home: home.clone(),
             registry: Arc::new(Registry::open(home, journal.clone()).map_err(OpenError::Failed)?),
             journal,
@@ -70,6 +75,11 @@ impl Engine {
         &self.home
     }
 
+    /// Takes the connections of native apps' probes.
+    pub fn probes(&self) -> Arc<Hub> {
+        self.apps.probes().clone()
+    }
+
     async fn dispatch(self, request: Request, watcher: Watcher) -> Result<Reply, Error> {
         let Request { actor, session, command, caller } = request;
         let unattached = || self.unattached("", actor.clone(), caller.clone());
@@ -87,6 +97,9 @@ impl Engine {
             }
             Command::Session(asked) if asked.op == SessionOp::List => {
                 return Ok(Reply::Sessions(SessionList { sessions: self.sessions.list() }));
+            }
+            Command::Session(asked) if asked.op == SessionOp::Apps => {
+                return operation::native::list(&unattached()).await;
             }
             Command::Note(_) | Command::Countersign(_) => return self.journal.remark(command, actor).await,
             Command::Upkeep(asked) => return self.upkeep(asked, actor).await,
@@ -192,6 +205,7 @@ impl Engine {
             home: self.home.clone(),
             journal: self.journal.clone(),
             browsers: self.browsers.clone(),
+            apps: self.apps.clone(),
             sources: self.sources.clone(),
             projects: self.registry.all(),
             session: session.to_owned(),
@@ -239,6 +253,7 @@ async fn run(
     }
     let done = match &command {
         Command::Attach(asked) => operation::attach::attach(context, turn, asked).await,
+        Command::Launch(asked) => operation::native::launch(context, turn, asked).await.map(Reply::Loaded),
         Command::Goto(asked) => operation::attach::goto(context, turn, asked).await,
         Command::Session(asked) => operation::attach::manage(context, turn, asked).await,
         Command::Observe(asked) => operation::observe::observe(context, turn, asked).await,

@@ -18,6 +18,7 @@ mod text_file;
 mod vault;
 
 pub use bus::Engine;
+pub use glassledger_native::probe::VARIABLE as PROBE_VARIABLE;
 pub use home::Home;
 pub use record::{
     CarriedReceipt, Filter, OpenError, Shortlist, archive, blob_address, ledger_error, ledger_event, ledger_head,

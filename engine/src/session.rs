@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use glassledger_native::Launched;
 use glassledger_schemas::limits::SESSIONS;
 use glassledger_schemas::pack::Pack;
 use glassledger_schemas::reply::SessionInfo;
@@ -20,6 +21,8 @@ use crate::record::{blob_address, project_of};
 
 pub(crate) struct Session {
     pub(crate) driver: Box<dyn Driver>,
+    /// The program that a person started for this session. It ends with the session.
+    pub(crate) launched: Option<Arc<Launched>>,
     pub(crate) secrets: Arc<Secrets>,
     pub(crate) keep_images: bool,
     pub(crate) info: SessionInfo,
@@ -56,6 +59,7 @@ impl Session {
     ) -> Self {
         Self {
             driver,
+            launched: None,
             secrets,
             keep_images,
             info,
@@ -149,7 +153,14 @@ impl Turn {
     pub(crate) fn attached(&mut self) -> Result<&mut Session, Error> {
         self.session
             .as_mut()
-            .ok_or_else(|| Error::new(Code::NotAttached, format!("the session {} has no page", self.name)))
+            .ok_or_else(|| Error::new(Code::NotAttached, format!("the session {} has no page or app", self.name)))
+    }
+
+    /// Returns once the program that was launched for this session, and its display, are gone.
+    pub(crate) async fn end_program(&mut self) {
+        if let Some(launched) = self.session.as_mut().and_then(|session| session.launched.take()) {
+            launched.close().await;
+        }
     }
 
     /// Counts this session against the limit before it is opened, so that many opening at once cannot pass it.

@@ -11,6 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use glassledger_schemas::id::now_ms;
 use glassledger_schemas::limits::SOURCE_FILES;
@@ -26,7 +27,11 @@ const RACY_SECONDS: i64 = 3;
 /// Enough of a file to tell whether Glassledger wrote it.
 const OPENING_BYTES: u64 = 1024;
 
-type Cache = HashMap<PathBuf, (Stamp, Option<blake3::Hash>)>;
+#[derive(Default)]
+struct Cache {
+    files: HashMap<PathBuf, (Stamp, Option<blake3::Hash>)>,
+    last_edit: Option<SystemTime>,
+}
 
 /// How decisions name a folder, since a path could not be erased from them.
 pub(crate) fn root_id(folder: &Path) -> String {
@@ -54,6 +59,12 @@ impl Sources {
         Self { home: home.clone(), caches: Arc::default() }
     }
 
+    /// When a file of the source was last changed, as of the last hash.
+    pub(crate) fn last_edit(&self, folder: &Path) -> Option<SystemTime> {
+        let cache = self.caches.lock().unwrap_or_else(PoisonError::into_inner).get(folder)?.clone();
+        cache.lock().unwrap_or_else(PoisonError::into_inner).last_edit
+    }
+
     /// The error says why it cannot be hashed.
     pub(crate) async fn hash(&self, folder: &Path) -> Result<String, String> {
         let cache = {
@@ -72,7 +83,7 @@ impl Sources {
 }
 
 fn hash(root: &Path, home: &Path, cache: &mut Cache) -> io::Result<String> {
-    let (mut all, mut kept, settled) = (blake3::Hasher::new(), Cache::new(), now_ms() / 1000 - RACY_SECONDS);
+    let (mut all, mut kept, settled) = (blake3::Hasher::new(), Cache::default(), now_ms() / 1000 - RACY_SECONDS);
     let (mut folders, mut files, mut linked) = (vec![root.to_owned()], Vec::new(), HashSet::new());
     while let Some(folder) = folders.pop() {
         for path in list(&folder)?.into_iter().filter(|path| !path.starts_with(home)) {
@@ -104,7 +115,7 @@ fn hash(root: &Path, home: &Path, cache: &mut Cache) -> io::Result<String> {
     files.sort_unstable_by(|one, other| one.0.cmp(&other.0));
     files.dedup_by(|one, other| one.0 == other.0);
     for (path, facts) in files {
-        let known = cache.remove(&path).filter(|(earlier, _)| *earlier == stamp(&facts));
+        let known = cache.files.remove(&path).filter(|(earlier, _)| *earlier == stamp(&facts));
         let content = match known.map_or_else(|| content(&path, &facts), |(_, content)| Ok(content)) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             content => content.map_err(|error| naming(&path, &error))?,
@@ -113,9 +124,12 @@ fn hash(root: &Path, home: &Path, cache: &mut Cache) -> io::Result<String> {
             let kind = if facts.is_symlink() { 2 } else { u8::from(facts.mode() & 0o100 != 0) };
             all.update(path.strip_prefix(root).unwrap_or(&path).as_os_str().as_bytes());
             all.update(&[0, kind]).update(content.as_bytes());
+            let changed =
+                SystemTime::UNIX_EPOCH + Duration::new(facts.ctime().max(0) as u64, facts.ctime_nsec() as u32);
+            kept.last_edit = kept.last_edit.max(Some(changed));
         }
         if facts.ctime() < settled {
-            kept.insert(path, (stamp(&facts), content));
+            kept.files.insert(path, (stamp(&facts), content));
         }
     }
     *cache = kept;

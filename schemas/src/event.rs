@@ -77,7 +77,13 @@ pub enum What {
         /// The name of the saved login that the session started from.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         login: Option<String>,
+        /// Of a native app.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pid: Option<u32>,
     },
+    /// Durable before the program starts. Its variables are not recorded.
+    #[serde(rename = "launch")]
+    Launch { command: Vec<String>, folder: String, headless: bool },
     #[serde(rename = "goto")]
     Goto { url: String, title: String },
     #[serde(rename = "resize")]
@@ -254,6 +260,19 @@ pub struct Checkpoint {
     pub state: Option<String>,
     /// The steps since the load, in words.
     pub steps: Vec<String>,
+    /// What a native app's probe saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe: Option<ProbeCheckpoint>,
+}
+
+/// A state that the app itself holds, under the checkpoint's id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeCheckpoint {
+    pub domains: Vec<String>,
+    /// In the format `gpz1-json-v1`.
+    pub digest: String,
+    pub probe_version: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,6 +8,8 @@ pub const JSON_DEPTH: usize = 64;
 pub const TREE_NODES: usize = 100_000;
 /// Levels in one tree. Each level costs two levels of JSON, and common parsers stop at 128.
 pub const TREE_DEPTH: usize = 56;
+/// Children of one list or table of a Linux app that are read.
+pub const LISTED_CHILDREN: usize = 2000;
 /// Open sessions in one daemon.
 pub const SESSIONS: usize = 64;
 /// Bytes of tree in one observation.

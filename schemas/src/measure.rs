@@ -81,6 +81,15 @@ pub struct Effects {
     /// What scrolled, and by how much.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scrolled: Vec<String>,
+    /// How a native app ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit: Option<String>,
+    /// What a launched program wrote to standard error meanwhile, or the end of that if it died.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stderr: Vec<String>,
+    /// Where a native app hung or crashed, innermost frame first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

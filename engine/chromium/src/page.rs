@@ -174,7 +174,7 @@ impl Drop for Page {
 impl Driver for Page {
     fn status(&self) -> Status {
         let load = self.shared.state().main_frame().and_then(|frame| frame.document.as_ref()).map_or(0, |it| it.serial);
-        Status { pid: self.pid, url: self.url(), load, fault: self.shared.obstacle() }
+        Status { pid: self.pid, url: self.url(), load, fault: self.shared.obstacle(), ..Status::default() }
     }
 
     async fn navigate(&mut self, url: &str) -> Result<Arrival, Fault> {

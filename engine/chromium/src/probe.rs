@@ -39,6 +39,7 @@ impl Page {
             connected: true,
             connected_at: timestamp(probed.since as i64),
             url: self.frame_url(&document.frame),
+            ..ProbeRow::default()
         };
         let answers = self.ask_each::<Option<Probed>>("probe", |_| json!([])).await?;
         Ok(answers.into_iter().filter_map(|(document, probed)| Some(row(&document, probed?))).collect())

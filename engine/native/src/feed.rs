@@ -1,6 +1,6 @@
 //! What a platform reports unasked, from any thread: changes to elements, and input that we did not send.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use crate::seam::Id;
 
 /// Notices of one element that lie closer together than this are one change.
 const ONE_CHANGE: Duration = Duration::from_millis(50);
-/// Changes that are kept for each element between two collections, and presses that are kept.
+/// Changes that are kept for each element between two collections.
 const KEPT: usize = 64;
 /// Elements whose changes are kept between two collections. Reading the whole tree finds the rest.
 const ELEMENTS: usize = 20_000;
@@ -19,7 +19,7 @@ pub struct Feed(Mutex<Heard>);
 #[derive(Default)]
 struct Heard {
     changes: HashMap<Id, Vec<Instant>>,
-    presses: VecDeque<Press>,
+    presses: Vec<Press>,
     /// Since when input has been watched without a break, or why it is not.
     watch: Option<Result<Instant, String>>,
     copied: Option<Instant>,
@@ -55,7 +55,7 @@ impl Feed {
         let presses = &mut self.heard().presses;
         // Much typing in another program must not push out a press in this one.
         presses.retain(|press| press.elsewhere != elsewhere);
-        presses.push_back(Press { at: Instant::now(), elsewhere });
+        presses.push(Press { at: Instant::now(), elsewhere });
     }
 
     /// Input is watched from now on, or is not, for this reason. Say so again after any break in the watch.

@@ -13,6 +13,7 @@ use glassledger_schemas::reply::{AppRow, Facts};
 use glassledger_surface::driver::Fault;
 use glassledger_surface::geometry::Rect;
 use glassledger_surface::keys::Chord;
+pub use glassledger_surface::pixels::Raster;
 
 use crate::feed::Feed;
 
@@ -134,6 +135,10 @@ pub trait Screen: Send + Sync {
     fn capture(&self, window: &Window) -> Result<Raster, String>;
     /// The name of another program's window that a click at this point would reach.
     fn cover(&self, x: f64, y: f64) -> Result<Option<String>, String>;
+    /// Where the pointer is, if that can be asked.
+    fn pointer(&self) -> Option<(f64, f64)> {
+        None
+    }
     /// Whether keys would reach the app.
     fn has_keyboard(&self) -> Result<bool, String>;
     /// Sends input as a person's devices do. It must not reach the [`Feed`] as foreign. No strokes only asks whether
@@ -147,14 +152,6 @@ pub trait Screen: Send + Sync {
 pub struct Window {
     pub id: u64,
     pub frame: Rect,
-}
-
-/// Rows from the top, three bytes a pixel.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Raster {
-    pub width: usize,
-    pub height: usize,
-    pub rgb: Vec<u8>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,6 +1,7 @@
 //! Checkpoints: saving how an interface came to its state, and going that way again.
 
 mod guard;
+mod native;
 mod restore;
 mod store;
 
@@ -30,10 +31,16 @@ pub(crate) async fn save(
     let tree = session.driver.read().await?;
     session.keep_up().await;
     let (snapshot_id, compared, mut blobs) = (id::new("snap_"), tree.pruned(capture_depth), Vec::new());
+    let (probe, unprobed) = match session.driver.save_probed(&snapshot_id).await {
+        Some(Ok(probe)) => (Some(probe), None),
+        failed => (None, failed.and_then(Result::err).map(|error| session.secrets.mask(&error.message))),
+    };
+    let is_foreign = session.driver.status().is_native() && session.launched.is_none();
     let departure = session.journey.departure.as_ref();
     let checkpoint = Checkpoint {
         state: departure.map(|_| store::write(&context.home, withheld, &snapshot_id, session)).transpose()?,
         snapshot_id,
+        probe,
         url: tree.url.clone(),
         loaded_url: departure.map(|departure| session.secrets.mask_urls(&departure.url)).unwrap_or_default(),
         digest: digest(&compared.root.children),
@@ -43,7 +50,10 @@ pub(crate) async fn save(
         tree: session.cite(&tree, &mut blobs),
     };
     let ledger = context.record_citing(What::Snapshot(Box::new(checkpoint.clone())), blobs).await?;
-    let unsaved = || format!("the page's load could not be read, or lies more than {REPLAYED_STEPS} steps back");
+    let unsaved = || match is_foreign {
+        true => "the app was not launched by Glassledger, and has no probe that keeps checkpoints".to_owned(),
+        false => format!("the page's load could not be read, or lies more than {REPLAYED_STEPS} steps back"),
+    };
     Ok(Reply::Saved(Saved {
         snapshot_id: checkpoint.snapshot_id,
         tree_digest: checkpoint.digest,
@@ -52,7 +62,8 @@ pub(crate) async fn save(
         captured_at: id::now(),
         latency_ms: started.elapsed().as_millis() as u64,
         steps: checkpoint.steps.len(),
-        checkpoint_export_error: checkpoint.state.is_none().then(unsaved),
+        checkpoint_export_error: unprobed
+            .or_else(|| (checkpoint.state.is_none() && checkpoint.probe.is_none()).then(unsaved)),
         ledger,
     }))
 }

@@ -10,14 +10,16 @@ use glassledger_schemas::pack::Outcome;
 use glassledger_schemas::reply::{Replayed, Restored, Rollback, Stopped};
 use glassledger_schemas::{Code, Error, Progress, Reply, Watcher, id};
 use glassledger_surface::diff::diff;
+use glassledger_surface::driver::app_in;
 use glassledger_surface::tree::{Tree, digest};
 
 use super::guard::Guard;
+use super::native;
 use super::store::{self, State, Withheld};
 use crate::arguments::{self, bad};
 use crate::journey::{Deed, Leg};
 use crate::operation::attach::{self, Opening};
-use crate::operation::{Context, Part, act, dialog, resolve, wait};
+use crate::operation::{Context, Part, act, dialog, native::restart, resolve, wait};
 use crate::session::{Session, Turn};
 
 /// How long the page may take to arrive after the last step.
@@ -45,8 +47,11 @@ pub(crate) async fn restore(
     let (checkpoint, tree) =
         context.journal.look(move |archive| archive.checkpoint(&snapshot_id)).await?.ok_or(absent)?;
     let plan = plan(context, withheld, &checkpoint, asked)?;
-    if plan.state.is_none() {
-        turn.attached()?;
+    let is_native = app_in(&checkpoint.url).is_some();
+    match &plan.state {
+        None => drop(turn.attached()?),
+        Some(state) if is_native => native::check_program(turn, state)?,
+        Some(_) => {}
     }
     let owner = plan.state.as_ref().and_then(|state| state.owner.clone());
     let context =
@@ -65,23 +70,37 @@ pub(crate) async fn restore(
         // Steps that the caller spells out are the caller's own actions.
         let is_guarded = !allow_writes && (asked.steps.is_none() || mode == RestoreMode::RollbackFull);
         replay(context, turn, plan, is_guarded, watcher, &mut restored).await?;
+        if is_native && mode == RestoreMode::RollbackFull {
+            restored.rollback = Some(native::roll_back(context, turn.attached()?, withheld, &checkpoint).await?);
+        }
         let patience =
             if mode == RestoreMode::Compare || restored.stopped.is_some() { Duration::ZERO } else { ARRIVING };
         compare(turn.attached()?, &checkpoint, tree.as_ref(), patience, &mut restored).await
     };
     let done = done.await;
+    if restored
+        .rollback
+        .as_ref()
+        .zip(checkpoint.probe.as_ref())
+        .is_some_and(|(now, saved)| now.post_state_digest != saved.digest)
+    {
+        restored.consistent = false;
+        add_note(&mut restored, "the probe's state is not the one that it saved");
+    }
     if asked.steps.is_some() && matches!(mode, RestoreMode::Compare | RestoreMode::RollbackFull) {
         add_note(&mut restored, &format!("the mode {mode} does not run `steps`"));
     }
     let approval = approval(&restored, allow_writes, done.as_ref().err());
     restored.ledger = context.record(What::Approval(Box::new(approval))).await?;
     done?;
-    restored.rollback = (mode == RestoreMode::RollbackFull).then(|| Rollback {
+    let of_page = (mode == RestoreMode::RollbackFull).then(|| Rollback {
         rollback_executed: restored.stopped.is_none(),
         execution_surface: "browser-context".into(),
         domains: ["cookies", "localStorage", "sessionStorage"].map(str::to_owned).into(),
         post_state_digest: restored.target_digest.clone(),
+        probe_version: None,
     });
+    restored.rollback = restored.rollback.or(of_page);
     Ok(Reply::Restored(Box::new(restored)))
 }
 
@@ -92,9 +111,23 @@ fn plan(context: &Context, withheld: &Withheld, checkpoint: &Checkpoint, asked: 
         let leg = |step| Leg::new(Deed::Act(Box::new(step)), String::new());
         Ok::<Vec<_>, Error>(steps.iter().cloned().map(leg).collect())
     });
+    let is_native = app_in(&checkpoint.url).is_some();
     let plan = match (asked.mode.unwrap_or_default(), given.transpose()?) {
         (RestoreMode::Compare, _) => Plan { state: None, legs: Vec::new() },
+        (RestoreMode::RollbackFull, _) if is_native => {
+            checkpoint.probe.as_ref().ok_or_else(native::unprobed)?;
+            Plan { state: None, legs: Vec::new() }
+        }
         (RestoreMode::Ffwd, Some(legs)) => Plan { state: None, legs },
+        _ if is_native && checkpoint.state.is_none() => {
+            let error = Error::new(
+                Code::RestoreUnsupported,
+                "the app was not launched by Glassledger, so it cannot be started again",
+            );
+            return Err(error.with_remedy(
+                "Start it with `glassledger launch`. The modes compare and, with a probe, rollback_full work as it is.",
+            ));
+        }
         (mode, given) => {
             let mut state = store::read(&context.home, withheld, checkpoint)?;
             let recorded = std::mem::take(&mut state.journey.legs);
@@ -129,7 +162,15 @@ async fn replay(
     restored: &mut Restored,
 ) -> Result<(), Error> {
     let mut guard = None;
-    if let Some(State { journey, owner, secrets, .. }) = state {
+    let is_native = |state: &State| state.journey.departure.as_ref().is_some_and(|it| app_in(&it.url).is_some());
+    if let Some(state) = state.as_ref().filter(|state| is_native(state)) {
+        turn.attached()?.secrets.absorb(&state.secrets);
+        restart(context, turn).await?;
+        add_note(
+            restored,
+            "the program was started again with its files as they are, and the steps repeat whatever they write or send",
+        );
+    } else if let Some(State { journey, owner, secrets, .. }) = state {
         let departure = journey.departure.ok_or_else(|| Error::new(Code::Internal, "a saved state has no load"))?;
         turn.session.iter().for_each(|session| secrets.absorb(&session.secrets));
         let opening = Opening { state: Some(departure.state.into()), secrets, owner, ..Opening::default() };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glassledger_schemas::caller::UNATTENDED;
 use glassledger_schemas::command::Act;
 use glassledger_schemas::event::{self, ActResult, Intent, What};
 use glassledger_schemas::limits::REPLY_CHANGES;
@@ -69,6 +70,9 @@ pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> R
 
     session.keep_up().await;
     let tree = session.driver.recall().await?;
+    // A native app has no document, and its front window stands in.
+    let front = session.driver.status().front.filter(|_| asked.selector == Selector::default());
+    let selector = front.map_or(selector, |front| Selector { reference: Some(front), ..Selector::default() });
     let target = resolve::one(session, &tree, &selector, Code::ActFailed).await?;
     let gesture = match gesture {
         Some(gesture) => gesture,
@@ -84,7 +88,9 @@ pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> R
         }
         _ => None,
     };
-    let input = Input { operation_id: id::new_operation_id(), target, gesture, force, expect_requests };
+    let (action, degrade) = (asked.action, asked.degrade == Some(true));
+    let input =
+        Input { operation_id: id::new_operation_id(), target, gesture, action, degrade, force, expect_requests };
     let checked = session.driver.check(&input).await?;
     if let Some(origin) = stored.and_then(|secret| secret.origin).filter(|origin| *origin != checked.origin) {
         return Err(Error::new(
@@ -133,12 +139,13 @@ pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> R
     let wireframe = activity.wireframe.filter(|_| after.image.is_none()).and_then(|it| serde_json::to_vec(&it).ok());
     after.wireframe = wireframe.as_deref().map(blob_address);
     blobs.extend(wireframe.map(Arc::from));
+    let unmonitored = activity.unmonitored;
     let (effects, pending, change_count) = (activity.effects, activity.pending, change_count as u64);
     let result = ActResult { pack: pack.clone(), changes, change_count, effects, pending, before: before_cited, after };
     let (ledger, _) = context.record_verdict(What::Result(Box::new(result.clone())), blobs, (&pack).into()).await?;
     session.interrupted = matches!(fault, Some(Fault::Dialog(_))).then_some((input.operation_id, before));
     session.last_action = Some(pack).filter(|pack| pack.circuit_breaker.level < 2);
-    Ok((reply(result, input.force, started.elapsed(), ledger), intent.target))
+    Ok((reply(result, input.force, unmonitored, started.elapsed(), ledger), intent.target))
 }
 
 /// What was entered, as the ledger may hold it. Whatever goes into a secret field is a secret from here on.
@@ -215,7 +222,7 @@ fn store(
     }
 }
 
-fn reply(result: ActResult, forced: bool, took: Duration, ledger: LedgerRef) -> Acted {
+fn reply(result: ActResult, forced: bool, unmonitored: Option<String>, took: Duration, ledger: LedgerRef) -> Acted {
     let ActResult { pack, mut changes, change_count, effects, pending, .. } = result;
     changes.truncate(REPLY_CHANGES);
     let outcome = pack.outcome();
@@ -240,8 +247,13 @@ fn reply(result: ActResult, forced: bool, took: Duration, ledger: LedgerRef) -> 
         pixel_changed: signals.pixel_diff.map(|pixels| pixels.bounds.is_some()),
         latency_ms: took.as_millis() as u64,
         evidence_persisted: true,
-        contamination_monitored: true,
-        contamination_basis: if attribution.contaminated { "other input arrived" } else { "no other input" }.into(),
+        contamination_monitored: unmonitored.is_none(),
+        contamination_basis: match (unmonitored, attribution.contaminated) {
+            (Some(why), true) => format!("not watched, because {why}; set {UNATTENDED}=1 if nobody uses this desktop"),
+            (Some(why), false) => format!("declared unattended; {why}"),
+            (None, true) => "other input arrived".into(),
+            (None, false) => "no other input".into(),
+        },
         ledger,
     }
 }

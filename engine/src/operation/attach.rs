@@ -8,12 +8,12 @@ use glassledger_chromium::{LateError, Options, parse_url};
 use glassledger_schemas::command::{self, Attach, BeginLogin, Goto, SessionOp, Stored, Viewport};
 use glassledger_schemas::event::What;
 use glassledger_schemas::reply::{Loaded, SessionInfo};
-use glassledger_schemas::{Code, Error, LedgerRef, Reply, id};
+use glassledger_schemas::{Error, LedgerRef, Reply, id};
 use glassledger_surface::driver::Arrival;
 use glassledger_surface::secrets::Secrets;
 use tokio::sync::watch;
 
-use super::{Context, provenance};
+use super::{Context, native, provenance};
 use crate::arguments::{self, bad};
 use crate::journey::{Deed, Journey, Leg};
 use crate::project;
@@ -34,6 +34,11 @@ pub(crate) struct Opening {
 }
 
 pub(crate) async fn attach(context: &Context, turn: &mut Turn, asked: &Attach) -> Result<Reply, Error> {
+    let named = asked.project_id.as_deref().map(|id| project::find(&context.projects, id)).transpose()?;
+    let is_native = asked.pid.is_some() || asked.bundle_id.is_some() || named.is_some_and(|it| it.url.is_none());
+    if is_native && asked.url.is_none() {
+        return native::attach(context, turn, asked, named).await.map(Reply::Loaded);
+    }
     open(context, turn, asked, Opening::default()).await.map(Reply::Loaded)
 }
 
@@ -54,10 +59,7 @@ pub(crate) async fn open(
     let address = asked.url.as_ref().or(named.and_then(|project| project.url.as_ref()));
     let url = match (address, asked.bundle_id.is_some(), asked.pid.is_some()) {
         (Some(url), false, false) => parse_url(url, None, context.home.path())?,
-        (None, true, false) | (None, false, true) => {
-            return Err(Error::new(Code::AppNotFound, "this version drives web pages only"));
-        }
-        _ => return Err(bad("give the `url` of a page, and no `bundleId` or `pid`")),
+        _ => return Err(bad("give exactly one of `url`, `bundleId` and `pid`")),
     };
     let owner = asked.project_id.clone().or(owner);
     let context = &context.at(url.as_str(), owner.as_deref());
@@ -107,8 +109,9 @@ pub(crate) async fn open(
     let keep_images = asked.keep_images.unwrap_or_default();
     let (url, title) = (driver.status().url, arrival.title.clone());
     let context = &Context { project: project_of(&url), ..context.clone() };
-    let ledger =
-        context.record(What::Attach { url, title, viewport, headed, keep_images, login: asked.login.clone() }).await?;
+    let ledger = context
+        .record(What::Attach { url, title, viewport, headed, keep_images, login: asked.login.clone(), pid: None })
+        .await?;
     let client = context.actor.client.clone();
     let info = SessionInfo {
         name: turn.name.clone(),
@@ -118,6 +121,7 @@ pub(crate) async fn open(
         viewport,
         ..SessionInfo::default()
     };
+    turn.end_program().await;
     let session = turn.session.insert(Session::new(driver, secrets, keep_images, info, project));
     session.journey = Journey::new(Attach { url: None, project_id: None, ..asked.clone() });
     session.dimension.clone_from(&asked.dimension);
@@ -152,7 +156,7 @@ pub(crate) async fn goto(context: &Context, turn: &mut Turn, asked: &Goto) -> Re
     Ok(Reply::Loaded(loaded(context, session, source, arrival, ledger).await))
 }
 
-async fn loaded(
+pub(super) async fn loaded(
     context: &Context,
     session: &mut Session,
     source: Option<(PathBuf, String)>,
@@ -174,6 +178,7 @@ async fn loaded(
         pending,
         errors,
         ledger,
+        ..Loaded::default()
     }
 }
 
@@ -192,6 +197,7 @@ pub(crate) async fn manage(context: &Context, turn: &mut Turn, asked: &command::
             let viewport = arguments::viewport(Some(asked.viewport.ok_or_else(|| bad("resize needs `viewport`"))?))?;
             Some(resize(context, turn.attached()?, viewport).await?)
         }
+        SessionOp::Restart => return native::restart(context, turn).await.map(Reply::Loaded),
         SessionOp::Close => {
             let info = describe(turn.attached()?);
             let ledger = close(context, turn, "it was closed").await?;
@@ -216,6 +222,7 @@ fn describe(session: &Session) -> SessionInfo {
 
 /// Lets the session's page go, if it has one.
 pub(crate) async fn close(context: &Context, turn: &mut Turn, reason: &str) -> Result<Option<LedgerRef>, Error> {
+    turn.end_program().await;
     if turn.session.take().is_none() {
         return Ok(None);
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use glassledger_chromium::Browsers;
+use glassledger_native::Apps;
 use glassledger_schemas::caller::Caller;
 use glassledger_schemas::event::{Actor, Decision, What};
 use glassledger_schemas::reply::Project;
@@ -21,6 +22,7 @@ pub(crate) struct Context {
     pub(crate) home: Home,
     pub(crate) journal: Arc<Journal>,
     pub(crate) browsers: Arc<Browsers>,
+    pub(crate) apps: Arc<Apps>,
     pub(crate) sources: Sources,
     /// The registry as it was when the command began.
     pub(crate) projects: Arc<[Project]>,

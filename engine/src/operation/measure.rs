@@ -121,7 +121,8 @@ async fn weigh(
     if !effect && sifted.is_contested() && matches!(drawn, Some(Drawn::OnTarget | Drawn::Elsewhere)) {
         drawn = Some(Drawn::Unsure);
     }
-    if open && !effect && !activity.paint.animating && matches!(drawn, Some(Drawn::OnTarget | Drawn::Elsewhere)) {
+    let is_unwatched = !activity.paint.animating && !activity.untraced;
+    if open && !effect && is_unwatched && matches!(drawn, Some(Drawn::OnTarget | Drawn::Elsewhere)) {
         restless = watch_pixels_at_rest(driver, &after).await?;
         drawn = changed.as_ref().map(|changed| paint::judge(changed, activity, &restless));
     }

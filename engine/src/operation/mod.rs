@@ -8,6 +8,7 @@ mod context;
 pub(crate) mod dialog;
 mod gesture;
 mod measure;
+pub(crate) mod native;
 pub(crate) mod observe;
 mod pack;
 pub(crate) mod provenance;

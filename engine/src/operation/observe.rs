@@ -46,7 +46,7 @@ pub(crate) async fn capture(context: &Context, turn: &mut Turn, asked: &CaptureV
     let session = turn.attached()?;
     let url = session.driver.read().await?.url;
     let (taken, hidden) = (session.driver.capture().await?, session.driver.secret_boxes().await?);
-    let damaged = || Error::new(Code::AxUnavailable, "the browser's capture could not be decoded");
+    let damaged = || Error::new(Code::AxUnavailable, "the capture could not be decoded");
     let (width, height) = taken.size().ok_or_else(damaged)?;
     let fitting = scale.min(f64::from(IMAGE_SIDE) / f64::from(width.max(height)));
     let redraw = move || {
@@ -59,6 +59,7 @@ pub(crate) async fn capture(context: &Context, turn: &mut Turn, asked: &CaptureV
     let (pixel_width, pixel_height) = image.size().ok_or_else(damaged)?;
     let blobs = Vec::from_iter(session.keep_images.then(|| Arc::from(image.png())));
     let ledger = context.record_citing(What::Capture { url, image: blob_address(image.png()) }, blobs).await?;
+    let (window_id, point_size) = session.driver.status().window.unwrap_or((0, session.info.viewport));
     let note = format!("reduced from {width}x{height} to fit {IMAGE_SIDE} pixels a side and {IMAGE_BYTES} bytes");
     Ok(Reply::Captured(Captured {
         png_base64: STANDARD.encode(image.png()),
@@ -68,8 +69,8 @@ pub(crate) async fn capture(context: &Context, turn: &mut Turn, asked: &CaptureV
         pixel_height,
         scale,
         applied_scale,
-        window_id: 0,
-        point_size: session.info.viewport,
+        window_id,
+        point_size,
         persisted: session.keep_images,
         note: (applied_scale < scale).then_some(note),
         ledger,

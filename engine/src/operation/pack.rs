@@ -23,6 +23,8 @@ pub(super) fn of_action(intent: &Intent, before: &Scene, measured: &Measured, to
     let probed = activity.probe.as_ref();
     let handled =
         (activity.own_handler && !activity.library_handler) || probed.is_some_and(|probe| !probe.hits.is_empty());
+    let handled =
+        handled || (activity.untraced && probed.and_then(|it| it.state.as_ref()).is_some_and(|it| it.changed));
     let level = match (activity.foreign_input, handled) {
         (true, _) => Level::Weak,
         (false, true) => Level::Strong,
@@ -47,7 +49,7 @@ pub(super) fn of_action(intent: &Intent, before: &Scene, measured: &Measured, to
             // Three significant figures, which never round a change to none.
             changed_pixel_ratio: format!("{:.2e}", pixels.ratio()).parse().unwrap_or(1.0),
             bounds: pixels.bounds(),
-            window_id: 0,
+            window_id: activity.paint.window,
         }),
         responsiveness: match fault {
             Some(Fault::Hung) => Some(Responsiveness { responsive: false, ping_ms: HANG.as_millis() as u64 }),
@@ -73,7 +75,7 @@ fn handler_probe(Measured { measurement, after, .. }: &Measured) -> Option<Handl
     let activity = &measurement.activity;
     let (probe_version, mut handlers, late) = match &activity.probe {
         Some(probe) => (probe.version.clone(), probe.hits.clone(), probe.late.len()),
-        None if after.is_none() || activity.new_document => return None,
+        None if after.is_none() || activity.untraced || activity.new_document => return None,
         None => ("glassledger-listeners/1".to_owned(), activity.effects.handlers.clone(), 0),
     };
     let hit_count = handlers.len() as u64;
@@ -90,9 +92,11 @@ fn breaker(measurement: &Measurement) -> CircuitBreaker {
         (Some(Fault::Dialog(_)), _) => (1, "ax-after-capture-failed: a dialog froze the page".to_owned()),
         (None, Some(leak)) => (1, leak.breaker_reason()),
         (None, None) if measurement.drawn.is_none() => (1, "pixel-capture-failed".to_owned()),
-        (None, None) => return CircuitBreaker::default(),
+        (None, None) => (0, String::new()),
     };
-    CircuitBreaker { level, reason: Some(reason) }
+    let unwatched = measurement.activity.unmonitored.as_ref().map(|_| "input-contamination-not-monitored".to_owned());
+    let reasons: Vec<_> = Some(reason).filter(|reason| !reason.is_empty()).into_iter().chain(unwatched).collect();
+    CircuitBreaker { level, reason: (!reasons.is_empty()).then(|| reasons.join("; ")) }
 }
 
 /// An assertion's pack repeats the signals of the action before it, if there was one.

@@ -1,6 +1,7 @@
 //! Which source a page is running. An edit counts only once the page has it.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use glassledger_schemas::Error;
 use glassledger_schemas::reply::CheckResult;
@@ -25,8 +26,8 @@ impl Provenance {
     pub(crate) fn compare_with(&mut self, last: Option<&CheckResult>) {
         let is_unbuilt = |last: &CheckResult| last.source != self.source && last.served == self.served;
         if !self.is_outdated && self.source.is_some() && self.served.is_some() && last.is_some_and(is_unbuilt) {
-            let warning = "The source has changed since the last run, and the page was served the same code. \
-                If the edit should reach the browser, build it and run again.";
+            let warning = "The source has changed since the last run, and the page or app was served the same code. \
+                If the edit should reach it, build it and run again.";
             self.warnings.push(warning.into());
         }
     }
@@ -46,13 +47,19 @@ pub(crate) async fn before_load(context: &Context) -> Option<(PathBuf, String)> 
     Some((folder, hash))
 }
 
+/// The source as it is, if a process that started then can be running it.
+pub(crate) async fn of_process(context: &Context, started: SystemTime) -> Option<(PathBuf, String)> {
+    let (folder, hash) = before_load(context).await?;
+    context.sources.last_edit(&folder).is_some_and(|edit| edit <= started).then_some((folder, hash))
+}
+
 /// The source as it is, whatever any page runs. Another app's page says nothing of the caller's project.
 pub(crate) async fn of_folder(context: &Context) -> Provenance {
     if let Some(own) = place::around(&context.projects, context.caller.folder.as_deref())
-        && let Some(url) = &own.url
+        && let Some(url) = own.url.as_ref().or(own.bundle_id.as_ref())
         && context.owner.as_ref().is_none_or(|owner| owner.root.is_none())
     {
-        let warning = format!("The gate does not count this: the page is not at {url}, the url of {}.", own.project_id);
+        let warning = format!("The gate does not count this: it is not {url}, the app of {}.", own.project_id);
         return Provenance { warnings: vec![warning], ..Provenance::default() };
     }
     let Some(folder) = context.source_folder() else { return Provenance::default() };
@@ -76,6 +83,11 @@ pub(crate) async fn of_page(context: &Context, session: &mut Session) -> Provena
         (
             &session.first_source,
             "The source has changed, and the page's service worker may serve the old, so this proves nothing of it. Attach again.",
+        )
+    } else if session.driver.status().is_native() {
+        (
+            &session.source,
+            "The source has changed since this app was started, so this proves nothing of it. Build it, and start it again.",
         )
     } else {
         (

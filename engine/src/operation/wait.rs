@@ -110,9 +110,14 @@ async fn holds(session: &mut Session, condition: &Condition) -> Result<bool, Err
 }
 
 pub(crate) async fn probes(context: &Context, turn: &mut Turn) -> Result<Reply, Error> {
-    let Some(session) = turn.session.as_mut() else { return Ok(Reply::Probes(Probes::default())) };
-    let probes = session.driver.probes().await?;
+    let all = context.apps.probes().status();
+    let Some(session) = turn.session.as_mut() else { return Ok(Reply::Probes(all)) };
+    let mut probes = session.driver.probes().await?;
     let names = probes.iter().map(|probe| probe.app_name.clone()).collect();
-    let ledger = context.record(What::Probes { url: session.driver.status().url, names }).await?;
-    Ok(Reply::Probes(Probes { attached_has_probe: !probes.is_empty(), probes, ledger: Some(ledger) }))
+    let ledger = Some(context.record(What::Probes { url: session.driver.status().url, names }).await?);
+    let attached_has_probe = !probes.is_empty();
+    // A page's probes come first. An app's own is among those on the socket.
+    probes.retain(|probe| !probe.url.is_empty());
+    probes.extend(all.probes);
+    Ok(Reply::Probes(Probes { attached_has_probe, probes, ledger, ..all }))
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glassledger_schemas::reply::Project;
+use glassledger_surface::driver::{app_address, app_in};
 use url::Url;
 
 use crate::record::project_of;
@@ -44,6 +45,21 @@ pub(crate) fn owner<'a>(
         (Some(root), Some(source)) => own == Some(project) || (own.is_none() && Path::new(root).starts_with(source)),
         _ => true,
     };
+    if let Some(app) = app_in(url) {
+        // An app goes by its id or by its name, which is commonly the id's last part.
+        let names = [app, app.rsplit('.').next().unwrap_or(app)];
+        let is_named = |id: &String| {
+            app_in(&app_address(id.trim_end_matches(".desktop")))
+                .is_some_and(|id| names.iter().any(|name| name.eq_ignore_ascii_case(id)))
+        };
+        let native = projects.iter().filter(|project| project.url.is_none());
+        let fitting: Vec<_> =
+            native.clone().filter(|it| it.bundle_id.as_ref().is_some_and(is_named)).filter(is_related).collect();
+        let known = native.into_iter().find(|project| Some(project.project_id.as_str()) == earlier);
+        return known
+            .or(own.filter(|own| fitting.contains(own)))
+            .or(fitting.first().copied().filter(|_| fitting.len() == 1));
+    }
     let on_site = || projects.iter().filter(|project| is_same_site(project, url));
     let closest = on_site().filter_map(|project| coverage(project, url)).max();
     let covering: Vec<_> = on_site().filter(|project| closest.is_some() && coverage(project, url) == closest).collect();

@@ -59,12 +59,13 @@ pub(super) fn json_spelling(text: &str) -> String {
     quoted[1..quoted.len() - 1].to_owned()
 }
 
-/// The project that a page belongs to: the origin of a web address, or the folder of a file.
+/// The project that a page belongs to: the origin of a web address, or the folder of a file. An app is its own.
 pub fn project_of(url: &str) -> Option<String> {
     let url = url::Url::parse(url).ok()?;
     match url.scheme() {
         "http" | "https" => Some(url.origin().ascii_serialization()),
         "file" => Some(url.join(".").ok()?.into()),
+        "app" => Some(url.into()),
         _ => None,
     }
 }

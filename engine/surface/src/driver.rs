@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use glassledger_schemas::command::Viewport;
-use glassledger_schemas::event::Wireframe;
+use glassledger_schemas::command::{Action, Viewport};
+use glassledger_schemas::event::{ProbeCheckpoint, Wireframe};
 use glassledger_schemas::measure::{Effects, OpenDialog, PageError};
 use glassledger_schemas::pack::{SourceLine, StateDiff};
 use glassledger_schemas::reply::{Facts, ProbeRow};
@@ -91,6 +91,15 @@ pub trait Driver: Send + Sync {
 
     /// Answers the open dialog and watches what follows, as `perform` does.
     async fn answer(&mut self, accept: bool, text: Option<&str>) -> Result<OpenDialog, Fault>;
+
+    /// Has the app's probe save its state under `id`. `None` if it has no probe that can.
+    async fn save_probed(&mut self, _id: &str) -> Option<Result<ProbeCheckpoint, Error>> {
+        None
+    }
+    /// Has the probe go back to that state, and returns the digest of the state that it then has.
+    async fn restore_probed(&mut self, _id: &str, _saved: &ProbeCheckpoint) -> Result<String, Error> {
+        Err(Error::new(Code::ProbeUnavailable, "this session's target has no probe that keeps checkpoints"))
+    }
 }
 
 /// Why a driver could not do what was asked.
@@ -134,15 +143,33 @@ pub struct Status {
     pub load: u64,
     /// What keeps the target from being asked anything.
     pub fault: Option<Fault>,
+    /// The ref of a native app's front window, as of the last read.
+    pub front: Option<String>,
+    /// The id of its window and the size in points of its last capture.
+    pub window: Option<(u64, Viewport)>,
 }
 
 impl Status {
+    pub fn is_native(&self) -> bool {
+        app_in(&self.url).is_some()
+    }
+
     pub fn dialog(&self) -> Option<OpenDialog> {
         match &self.fault {
             Some(Fault::Dialog(dialog)) => Some(dialog.clone()),
             _ => None,
         }
     }
+}
+
+/// The address that stands for the native app with this id or name.
+pub fn app_address(name: &str) -> String {
+    format!("app:{}", url::form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>())
+}
+
+/// The id or name in such an address, as it is spelled there.
+pub fn app_in(address: &str) -> Option<&str> {
+    address.strip_prefix("app:")
 }
 
 /// The start of a document's life. It is not masked.
@@ -220,6 +247,10 @@ pub struct Input {
     pub operation_id: String,
     pub target: Arc<Node>,
     pub gesture: Gesture,
+    /// What the caller called it. A platform may have a way of its own for `confirm`, `cancel` and `pick`.
+    pub action: Action,
+    /// Send it although a person has just used the app.
+    pub degrade: bool,
     /// Send it even if the target is covered, disabled or moving.
     pub force: bool,
     /// Patterns of requests that may fail or stay open.
@@ -321,6 +352,12 @@ pub struct Activity {
     pub probe: Option<Probe>,
     /// Input arrived that the driver did not send.
     pub foreign_input: bool,
+    /// Why such input could have gone unseen.
+    pub unmonitored: Option<String>,
+    /// Why there are no pixels, if that is known.
+    pub uncaptured: Option<String>,
+    /// Handlers cannot be seen to run, so the driver has told causes apart by watching the app at rest.
+    pub untraced: bool,
     /// How long the target took over a trivial question.
     pub ping: Option<Duration>,
 }
@@ -352,6 +389,8 @@ pub enum FocusMove {
 /// Who may have drawn where, in image pixels.
 #[derive(Debug, Clone, Default)]
 pub struct Paint {
+    /// The system's id of a native app's largest window.
+    pub window: u64,
     pub target: Option<Rect>,
     /// Elements that the action changed or drew on.
     pub by_action: Vec<Rect>,
@@ -414,6 +453,8 @@ pub enum Origin {
     Unknown,
     /// A loop that was already running, and had left it alone until now.
     Loop,
+    /// It changed during the action, and too late or too often to be put down to it.
+    Coincident,
     /// Background work, hover, focus or scrolling.
     Other,
 }
@@ -421,6 +462,6 @@ pub enum Origin {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Resources {
     pub memory_bytes: u64,
-    /// Nodes and listeners, whether shown or not.
+    /// A page's nodes and listeners, whether shown or not, or an app's open files.
     pub handles: u64,
 }

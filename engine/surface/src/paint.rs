@@ -38,7 +38,7 @@ pub fn judge(changed: &Changed, activity: &Activity, restless: &[Rect]) -> Drawn
     // Hover and focus start afresh in a new document, so its pixels say nothing that its tree does not.
     if activity.new_document
         || activity.entry == Some(Entry::Unread)
-        || (!wrote && !activity.own_handler && activity.delegates.is_empty())
+        || (!wrote && !activity.own_handler && activity.delegates.is_empty() && !activity.untraced)
     {
         return Drawn::Nothing;
     }

@@ -10,44 +10,52 @@ use crate::geometry::Rect;
 /// A channel may differ by this much without counting, which absorbs dithering and anti-aliasing.
 const TOLERANCE: u8 = 8;
 
-/// A PNG, decoded when first needed.
+/// A PNG or its pixels. Each is made from the other when first needed.
 #[derive(Debug)]
 pub struct Image {
-    png: Vec<u8>,
+    png: OnceLock<Vec<u8>>,
     raster: OnceLock<Option<Raster>>,
 }
 
-#[derive(Debug, Clone)]
-struct Raster {
-    width: usize,
-    height: usize,
-    rgb: Vec<u8>,
+/// Rows from the top, three bytes a pixel.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Raster {
+    pub width: usize,
+    pub height: usize,
+    pub rgb: Vec<u8>,
 }
 
 impl Image {
     pub fn from_png(png: Vec<u8>) -> Self {
-        Self { png, raster: OnceLock::new() }
+        Self { png: png.into(), raster: OnceLock::new() }
+    }
+
+    pub fn from_raster(raster: Raster) -> Self {
+        Self { png: OnceLock::new(), raster: Some(raster).into() }
     }
 
     pub fn png(&self) -> &[u8] {
-        &self.png
+        self.png.get_or_init(|| self.raster.get().and_then(|raster| encode(raster.as_ref()?)).unwrap_or_default())
     }
 
     /// Width and height, or `None` if the PNG is damaged.
     pub fn size(&self) -> Option<(u32, u32)> {
-        let reader = png::Decoder::new(Cursor::new(&self.png)).read_info().ok()?;
+        if let Some(Some(raster)) = self.raster.get() {
+            return Some((raster.width as u32, raster.height as u32));
+        }
+        let reader = png::Decoder::new(Cursor::new(self.png())).read_info().ok()?;
         Some(reader.info().size())
     }
 
     fn raster(&self) -> Option<&Raster> {
-        self.raster.get_or_init(|| decode(&self.png)).as_ref()
+        self.raster.get_or_init(|| decode(self.png())).as_ref()
     }
 
     /// The pixels that differ from `later`, or `None` if the two cannot be compared.
     pub fn compare(&self, later: &Self) -> Option<Changed> {
         let (width, height) = self.size().filter(|size| Some(*size) == later.size())?;
         let mut changed = Changed { runs: Vec::new(), total: u64::from(width) * u64::from(height) };
-        if self.png == later.png {
+        if self.png.get().is_some() && self.png == later.png {
             return Some(changed);
         }
         let (one, other) = (self.raster()?, later.raster()?);
@@ -85,9 +93,9 @@ impl Image {
     /// A copy with `hidden` painted over, and then reduced by `scale` (at most 1).
     pub fn redrawn(&self, hidden: &[Rect], scale: f64) -> Option<Self> {
         if hidden.is_empty() && scale >= 1.0 {
-            return Some(Self::from_png(self.png.clone()));
+            return Some(Self::from_png(self.png().to_vec()));
         }
-        let mut raster = decode(&self.png)?;
+        let mut raster = decode(self.png())?;
         for rect in hidden {
             let span =
                 |from: f64, to: f64, limit: usize| (from.floor() as usize).min(limit)..(to.ceil() as usize).min(limit);
@@ -205,6 +213,11 @@ impl Changed {
             runs.into_iter().flat_map(remains).filter(|run| run.start < run.end).collect()
         });
         Self { runs, total: self.total }
+    }
+
+    /// The squares of a grid that hold changed pixels, by column and row. Some come more than once.
+    pub fn cells(&self, side: u32) -> impl Iterator<Item = (u32, u32)> {
+        self.runs.iter().flat_map(move |run| (run.start / side..=(run.end - 1) / side).map(move |x| (x, run.y / side)))
     }
 
     /// Boxes that cover the changed pixels: one for each band of adjacent rows.

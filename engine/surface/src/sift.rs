@@ -53,6 +53,7 @@ impl Sifted {
                 Origin::Contested => Standing::UnlessRestless,
                 Origin::Unknown if handled && activity.relayed => Standing::Effect,
                 Origin::Unknown if handled => Standing::Stray,
+                Origin::Coincident => Standing::Stray,
                 Origin::Loop if activity.own_handler => Standing::Stray,
                 Origin::Unknown | Origin::Loop | Origin::Other => return None,
             };

@@ -50,7 +50,10 @@ impl Leak {
 impl std::fmt::Display for Leak {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (megabytes, handles, seconds) = (self.growth.memory_bytes >> 20, self.growth.handles, self.span.as_secs());
-        write!(f, "repeating this action for {seconds} s has retained {megabytes} MB and {handles} nodes or listeners")
+        write!(
+            f,
+            "repeating this action for {seconds} s has retained {megabytes} MB and {handles} nodes, listeners or files"
+        )
     }
 }
 

@@ -76,6 +76,8 @@ impl Measurement {
                     "{change}, which {}",
                     if self.activity.reloaded {
                         "may come from merely reloading the page"
+                    } else if self.activity.untraced {
+                        "came late or also changes by itself, so it may not be the action's"
                     } else {
                         "other work also touches"
                     }
@@ -122,7 +124,23 @@ pub fn classify(action: Action, measured: &Measurement) -> Diagnosis {
 }
 
 fn lost_target(measured: &Measurement) -> Option<Finding> {
+    let Activity { untraced, effects, .. } = &measured.activity;
     match measured.fault.as_ref()? {
+        Fault::Died if *untraced => found(
+            Class::T1,
+            format!("during the action the app {}", effects.exit.as_deref().unwrap_or("ended")),
+            "Fix the crash, unless the action was meant to quit. Then start the app again: gp_session with op \
+             `restart` does so for one that was launched.",
+        ),
+        Fault::Hung if *untraced => found(
+            Class::T2,
+            "the app did not answer within 2 s of the action",
+            if effects.stack.is_empty() {
+                "Look for long work or a deadlock on the main thread. For a stack, install gdb or lldb and allow it to attach."
+            } else {
+                "Move the work that the stack shows off the main thread."
+            },
+        ),
         Fault::Died => found(
             Class::T1,
             "the page died during the action",
@@ -260,8 +278,10 @@ fn uncertainty(measured: &Measurement, view: Option<&str>) -> Option<Finding> {
     let effects = &activity.effects;
     let needs_pixels = effects.dialog.is_none() && effects.url.is_none() && !activity.new_document;
     if measured.drawn.is_none() && needs_pixels && measured.fault.is_none() {
+        let why = activity.uncaptured.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
+        let seen = view.map(|view| format!("; {view}")).unwrap_or_default();
         return unsure(
-            "the view could not be captured, so what was drawn is unknown".into(),
+            format!("the view could not be captured{why}, so what was drawn is unknown{seen}"),
             "Assert the state that you expect.",
         );
     }
@@ -309,6 +329,13 @@ fn nothing(measured: &Measurement) -> Finding {
             "nothing changed; only a listener on the whole document ran".into(),
             format!("Attach a handler to the element, or check that {handler} recognises it."),
         )
+    } else if activity.untraced && activity.probe.is_none() {
+        (
+            Class::T3,
+            "nothing changed".into(),
+            "Check that a handler is connected to this control and does something. A probe would say whether one ran."
+                .into(),
+        )
     } else {
         (
             Class::T3,
@@ -342,6 +369,8 @@ fn evidence(measured: &Measurement) -> String {
         listed("requests", &effects.requests),
         listed("writes", &effects.writes),
         listed("pending", pending),
+        listed("stack", &effects.stack),
+        listed("stderr", &effects.stderr[effects.stderr.len().saturating_sub(5)..]),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

@@ -1,6 +1,7 @@
 //! What a door may ask of the bus.
 
 mod checkpoint;
+mod launch;
 mod ledger;
 mod project;
 mod recipe;
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::checkpoint::{Restore, RestoreMode, Snapshot};
+pub use self::launch::Launch;
 pub use self::ledger::{Erasable, Ledger, LedgerOp, Retention, Upkeep};
 pub use self::project::{ProjectGet, ProjectList, ProjectRemove, ProjectSet};
 pub use self::recipe::{DraftRecipe, Gate, Run};
@@ -68,6 +70,7 @@ commands! {
     "ledger" Ledger(Ledger) Reads,
     "note" Note(Note) Changes,
     ;
+    "launch" Launch(Launch),
     "begin_login" BeginLogin(BeginLogin),
     "vault" Vault(Vault),
     "upkeep" Upkeep(Upkeep),
@@ -84,6 +87,8 @@ impl Command {
             Self::Act(act) => act.settle_ms,
             Self::AssertElement(assert) => assert.timeout_ms,
             Self::Wait(wait) => wait.condition.timeout.or(wait.timeout_ms),
+            Self::Launch(launch) => launch.timeout_ms.or(Some(crate::limits::WAIT_MS)),
+            Self::Session(Session { op: SessionOp::Restart, .. }) => Some(crate::limits::SLEEP_MS),
             // For each step, since a report of progress starts the wait anew.
             Self::Run(_) | Self::Restore(_) => Some(crate::limits::WAIT_MS),
             // These read or copy the whole ledger.
@@ -106,16 +111,16 @@ impl Command {
     }
 }
 
-/// Open a web page in this session's private browser context. Call this first. Attaching again starts afresh,
-/// without cookies or storage.
+/// Open a web page in a private browser context, or attach to a running native app. Call this first. Attaching to a
+/// page again starts afresh, without cookies or storage.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Attach {
     /// An http, https or file URL.
     pub url: Option<String>,
-    /// A native app's bundle id (not supported yet).
+    /// A native app's bundle id, desktop id or name.
     pub bundle_id: Option<String>,
-    /// A native app's process id (not supported yet).
+    /// A native app's process id.
     pub pid: Option<u32>,
     /// Default: the project that has this url.
     pub project_id: Option<String>,
@@ -224,7 +229,7 @@ pub struct Act {
     pub expect_requests: Option<Vec<String>>,
     /// The longest wait for the action's work. Default 3000.
     pub settle_ms: Option<u64>,
-    /// Accepted for GlassPane clients; a page never waits for idle input.
+    /// Act on a native app although a person is using it.
     pub degrade: Option<bool>,
     /// A kebab-case label to record.
     pub dimension: Option<String>,
@@ -388,12 +393,12 @@ pub enum ReportFormat {
     Page,
 }
 
-/// Manage sessions. A session is one isolated page. Each connection has a private one; name one to share it or to
+/// Manage sessions. A session is one page or app. Each connection has a private one; name one to share it or to
 /// keep it after disconnecting.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Session {
-    /// Default list.
+    /// Default list. apps lists native apps to attach to; restart starts a launched program again after a rebuild.
     #[serde(default)]
     pub op: SessionOp,
     /// Default: the current session.
@@ -416,6 +421,8 @@ pub enum SessionOp {
     Info,
     Resize,
     Close,
+    Apps,
+    Restart,
 }
 
 /// Load a URL in the attached page, keeping cookies and storage. Use it to reload after editing the code.

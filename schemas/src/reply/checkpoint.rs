@@ -19,7 +19,7 @@ pub struct Saved {
     pub latency_ms: u64,
     /// How many steps a restore replays.
     pub steps: usize,
-    /// Why this checkpoint can only be compared with.
+    /// Why this checkpoint can only be compared with, or why the app's probe did not save its state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint_export_error: Option<String>,
     pub ledger: LedgerRef,
@@ -85,4 +85,6 @@ pub struct Rollback {
     pub execution_surface: String,
     pub domains: Vec<String>,
     pub post_state_digest: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe_version: Option<String>,
 }

@@ -42,6 +42,7 @@ pub enum Reply {
     Report(String),
     Sessions(Sessions),
     Session(SessionInfo),
+    Apps(Apps),
     Answered(Answered),
     Waited(Waited),
     Probes(Probes),
@@ -95,11 +96,17 @@ pub struct LedgerRef {
 #[serde(rename_all = "camelCase")]
 pub struct Loaded {
     pub session: String,
-    /// The browser's process id.
+    /// The process id of the browser or the app.
     pub pid: u32,
-    /// The page's title.
+    /// The page's title, or the app's name.
     pub app_name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bundle_id: Option<String>,
+    /// For a native app, `app:` and its id or name.
     pub url: String,
+    /// What cannot be measured here, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmeasured: Vec<String>,
     /// The registered project that the page belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project_id: Option<String>,
@@ -342,6 +349,17 @@ pub struct Waited {
 pub struct Probes {
     pub probes: Vec<ProbeRow>,
     pub attached_has_probe: bool,
+    /// `live`, or `absent` and why.
+    #[serde(default)]
+    pub probe_listener: String,
+    /// What `GLASSPANE_PROBE_SOCK` must name for an app to connect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe_socket: Option<String>,
+    #[serde(default)]
+    pub disconnections: u64,
+    /// The newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recent_disconnections: Vec<ProbeRow>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<LedgerRef>,
 }
@@ -359,7 +377,18 @@ pub struct ProbeRow {
     pub connected: bool,
     /// When its document began to load.
     pub connected_at: String,
+    /// Of a page.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub url: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bundle_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disconnected_at: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disconnect_reason: Option<String>,
+    /// What a native probe, or the daemon, had to drop.
+    #[serde(flatten)]
+    pub counters: std::collections::BTreeMap<String, u64>,
 }
 
 /// The names of the saved logins, or of the stored secrets.

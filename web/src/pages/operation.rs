@@ -69,6 +69,7 @@ impl Operation {
         (effects.url.iter().map(|url| ("Went to", url.clone())))
             .chain(effects.dialog.iter().map(|dialog| ("Dialog", format!("{}: {}", dialog.kind, dialog.message))))
             .chain(effects.windows.iter().map(|window| ("Opened", window.url.clone())))
+            .chain(effects.exit.iter().map(|how| ("The app", how.clone())))
             .chain(effects.file_chooser.then(|| ("Opened", "a file chooser".to_owned())))
             .chain(
                 [

@@ -52,6 +52,7 @@ pub fn summary(body: &Value) -> String {
 
 fn of_step(what: What) -> String {
     match what {
+        What::Launch { command, .. } => command.join(" "),
         What::Attach { url, .. } | What::Goto { url, .. } | What::Capture { url, .. } | What::Probes { url, .. } => url,
         What::Observe { url, node_count, .. } => format!("{url}, {node_count} nodes"),
         What::Resize { viewport, .. } => format!("{}x{}", viewport.width, viewport.height),

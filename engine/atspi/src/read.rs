@@ -1,0 +1,302 @@
+//! Reading one object, from what was fetched in bulk where the toolkit offers that.
+
+use std::collections::HashMap;
+
+use atspi::zbus::zvariant::OwnedObjectPath;
+use atspi::{RelationType, Role, State};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use glassledger_native::seam::{Element, Id, ROOT, Reading};
+use glassledger_schemas::limits::{LISTED_CHILDREN, TEXT_UNITS};
+use glassledger_schemas::reply::Facts;
+
+use crate::bus::{ACCESSIBLE, Address, Miss, Object};
+use crate::lock;
+use crate::peer::{PIPELINE, Peer, Toolkit, optional};
+use crate::roles::Basics;
+
+pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
+const TEXT: &str = "org.a11y.atspi.Text";
+/// Stands, after a list's own path, for the children that were left unread.
+const REMAINDER: &str = "#remainder";
+pub(crate) const COLLECTIONS: [Role; 5] = [Role::Table, Role::Tree, Role::TreeTable, Role::List, Role::ListBox];
+
+/// What the last reading of an object, and of its parent, left behind.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Known {
+    pub(crate) basics: Basics,
+    pub(crate) role: &'static str,
+    pub(crate) clips: bool,
+    pub(crate) parent: Parent,
+    identifier: Option<Option<String>>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Parent {
+    pub(crate) id: Id,
+    /// This child's place, and how many there are.
+    pub(crate) place: (usize, usize),
+    pub(crate) is_collection: bool,
+    is_scroll_bar: bool,
+    is_disabled: bool,
+}
+
+/// The app's own list of its objects, as of the start of the last walk. It lacks some, and Qt's is empty.
+pub(crate) struct Bulk {
+    is_offered: bool,
+    items: HashMap<String, (Basics, Option<Vec<Address>>)>,
+}
+
+type Item = (Address, Address, Address, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
+
+impl Bulk {
+    pub(crate) fn new(toolkit: Toolkit) -> Self {
+        Self { is_offered: toolkit != Toolkit::Qt, items: HashMap::new() }
+    }
+
+    /// An object's children are taken from the list only if each of their places is filled once.
+    fn of(items: Vec<Item>) -> Self {
+        let mut families: HashMap<OwnedObjectPath, Vec<(i32, Address)>> = HashMap::new();
+        for (own, _, (_, parent), index, ..) in &items {
+            families.entry(parent.clone()).or_default().push((*index, own.clone()));
+        }
+        let items = items.into_iter().map(|((_, path), _, _, _, count, interfaces, name, role, _, states)| {
+            let mut family = families.remove(&path).unwrap_or_default();
+            family.sort_unstable_by_key(|(index, _)| *index);
+            let is_whole = count >= 0 && family.iter().map(|(index, _)| *index).eq(0..count);
+            let children = is_whole.then(|| family.into_iter().map(|(_, child)| child).collect());
+            (path.to_string(), (Basics { role, name, states: bits(&states), interfaces: short(interfaces) }, children))
+        });
+        Self { is_offered: true, items: items.collect() }
+    }
+}
+
+fn bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |bits, word| bits << 32 | u64::from(*word))
+}
+
+fn short(interfaces: Vec<String>) -> Vec<String> {
+    interfaces.iter().filter_map(|name| name.strip_prefix("org.a11y.atspi.").map(str::to_owned)).collect()
+}
+
+async fn states(object: Object<'_>) -> Result<u64, Miss> {
+    object.call::<Vec<u32>>(ACCESSIBLE, "GetState", &()).await.map(|words| bits(&words))
+}
+
+impl Peer {
+    pub(crate) async fn fetch_bulk(&self) -> Result<(), Miss> {
+        if lock(&self.bulk).is_offered {
+            let cache = (self.owner.clone(), "/org/a11y/atspi/cache".to_owned());
+            let fetched = match self.object(&cache).call("org.a11y.atspi.Cache", "GetItems", &()).await {
+                Ok(items) => Bulk::of(items),
+                // A large app may be too slow for this and still answer single questions.
+                Err(_) => self.answers().await.map(|()| Bulk { is_offered: false, items: HashMap::new() })?,
+            };
+            *lock(&self.bulk) = fetched;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn reading(&self, id: Id, is_walk: bool) -> Result<Reading, Miss> {
+        let Ok(name) = self.name(id) else { return Ok(Reading::Gone) };
+        if name.1.ends_with(REMAINDER) {
+            return Ok(Reading::Failed(format!(
+                "a list has more than {LISTED_CHILDREN} children, and the rest are unread"
+            )));
+        }
+        let (object, is_own) = (self.object(&name), name.0 == self.owner);
+        let listed = if is_walk && is_own && id != ROOT { lock(&self.bulk).items.remove(&name.1) } else { None };
+        match self.element(id, object, listed).await {
+            Err(Miss::Declined(reason)) => Ok(match optional(states(object).await)? {
+                Some(states) if states & State::Defunct as u64 == 0 => {
+                    Reading::Failed(format!("an element could not be read: {reason:.120}"))
+                }
+                _ => Reading::Gone,
+            }),
+            Err(_) if !is_own => Ok(Reading::Failed("a part that another process draws does not answer".into())),
+            other => other,
+        }
+    }
+
+    async fn element(
+        &self,
+        id: Id,
+        object: Object<'_>,
+        listed: Option<(Basics, Option<Vec<Address>>)>,
+    ) -> Result<Reading, Miss> {
+        let known = self.known(id);
+        let (is_listed, (mut basics, children)) = (listed.is_some(), listed.unwrap_or_default());
+        if !is_listed {
+            basics.states = states(object).await?;
+        }
+        if basics.has(State::Defunct) {
+            return Ok(Reading::Gone);
+        }
+        if id != ROOT && !self.is_shown(object, &basics, known.parent).await? {
+            return Ok(Reading::Hidden);
+        }
+        if !is_listed {
+            let interfaces = async {
+                match known.basics.interfaces.clone() {
+                    unknown if unknown.is_empty() => object.call(ACCESSIBLE, "GetInterfaces", &()).await.map(short),
+                    interfaces => Ok(interfaces),
+                }
+            };
+            (basics.role, basics.name, basics.interfaces) =
+                tokio::try_join!(object.call(ACCESSIBLE, "GetRole", &()), object.get(ACCESSIBLE, "Name"), interfaces)?;
+        }
+        let role = match basics.aria(self.toolkit, id != ROOT && known.parent.id == ROOT) {
+            "generic" if known.parent.is_scroll_bar && basics.offers("Value") => "scrollbar",
+            role => role,
+        };
+        let identifier = async {
+            match known.identifier.clone() {
+                Some(identifier) => Ok(identifier),
+                None if role == "generic" => Ok(None),
+                None => optional(object.get::<String>(ACCESSIBLE, "AccessibleId").await)
+                    .map(|it| it.filter(|it| !it.is_empty())),
+            }
+        };
+        let children = async {
+            match children {
+                Some(children) => Ok((children, false)),
+                None => self.children(object, &basics).await,
+            }
+        };
+        let (mut facts, identifier, (children, is_cut)) =
+            tokio::try_join!(self.facts(object, &basics, role), identifier, children)?;
+        let clips = basics.is(&[Role::ScrollPane])
+            || (self.toolkit == Toolkit::Qt && self.scrolls_in_qt(&basics, &children).await?);
+        if clips && role == "generic" {
+            facts.role = "group".into();
+        }
+        // GTK 4 calls a widget sensitive although what holds it is not.
+        let is_disabled =
+            self.toolkit == Toolkit::Gtk4 && id != ROOT && (known.parent.is_disabled || !basics.has(State::Sensitive));
+        facts.disabled |= is_disabled && !matches!(role, "generic" | "text" | "img");
+        facts.identifier.clone_from(&identifier);
+
+        let (is_collection, is_scroll_bar) = (basics.is(&COLLECTIONS), basics.is(&[Role::ScrollBar]));
+        let objects = &mut *lock(&self.objects);
+        let real = children.iter().filter(|(_, path)| !path.ends_with("/null"));
+        let mut ids: Vec<_> = real.map(|(owner, path)| objects.id(owner, path)).collect();
+        ids.extend(is_cut.then(|| objects.id(object.owner, &format!("{}{REMAINDER}", object.path))));
+        for (index, child) in ids.iter().enumerate() {
+            let parent = Parent { id, place: (index, ids.len()), is_collection, is_scroll_bar, is_disabled };
+            objects.known.entry(*child).and_modify(|(_, known)| known.parent = parent);
+        }
+        let (modal, active) = (basics.has(State::Modal), basics.has(State::Active));
+        objects.known.entry(id).and_modify(|(_, own)| {
+            *own = Known { basics, role, clips, identifier: Some(identifier), parent: own.parent }
+        });
+        Ok(Reading::Element(Element { facts, children: ids, clips, modal, active }))
+    }
+
+    /// What is merely scrolled away counts as shown.
+    async fn is_shown(&self, object: Object<'_>, basics: &Basics, parent: Parent) -> Result<bool, Miss> {
+        let is_visible = basics.has(State::Visible);
+        Ok(match self.toolkit {
+            Toolkit::Gtk4 if parent.id == ROOT => is_visible,
+            Toolkit::Gtk4 => is_visible && self.is_mapped(object).await?,
+            _ if basics.has(State::Showing) => true,
+            Toolkit::Qt => is_visible || parent.is_collection,
+            Toolkit::Atk if !is_visible || parent.id == ROOT => false,
+            Toolkit::Atk => {
+                (parent.is_collection && basics.has(State::Transient)) || self.extents(object).await?.is_some()
+            }
+        })
+    }
+
+    /// The children, and whether there are more.
+    async fn children(&self, object: Object<'_>, basics: &Basics) -> Result<(Vec<Address>, bool), Miss> {
+        let may_be_long = basics.is(&COLLECTIONS) || basics.has(State::ManagesDescendants);
+        if may_be_long && object.get::<i32>(ACCESSIBLE, "ChildCount").await? > LISTED_CHILDREN as i32 {
+            let child = |index: i32| async move {
+                object.call::<(Address,)>(ACCESSIBLE, "GetChildAtIndex", &(index,)).await.map(|it| it.0)
+            };
+            return Ok((
+                stream::iter(0..LISTED_CHILDREN as i32).map(child).buffered(PIPELINE).try_collect().await?,
+                true,
+            ));
+        }
+        Ok((object.call(ACCESSIBLE, "GetChildren", &()).await?, false))
+    }
+
+    /// Qt has no role for a scrolling area. Its last child is the box that holds a scroll bar.
+    async fn scrolls_in_qt(&self, basics: &Basics, children: &[Address]) -> Result<bool, Miss> {
+        let is_candidate = basics.is(&[Role::Filler, Role::Panel]) && (2..=4).contains(&children.len());
+        let Some((owner, path)) = children.last().filter(|_| is_candidate) else { return Ok(basics.is(&COLLECTIONS)) };
+        let holder = (owner.clone(), path.to_string());
+        let held = optional(self.object(&holder).call::<Vec<Address>>(ACCESSIBLE, "GetChildren", &()).await)?;
+        let Some([(owner, path)]) = held.as_deref() else { return Ok(false) };
+        let role =
+            optional(self.object(&(owner.clone(), path.to_string())).call::<u32>(ACCESSIBLE, "GetRole", &()).await)?;
+        Ok(role == Some(Role::ScrollBar as u32))
+    }
+
+    async fn facts(&self, object: Object<'_>, basics: &Basics, role: &'static str) -> Result<Facts, Miss> {
+        let mut facts = basics.facts(self.toolkit, role);
+        let is_prose = matches!(role, "text" | "paragraph" | "heading" | "status" | "timer");
+        if (is_prose || matches!(role, "textbox" | "spinbutton")) && basics.offers("Text") {
+            facts.value = Some(self.text(object, is_prose).await?);
+        } else if basics.offers("Value") && role != "generic" {
+            let value = optional(object.get::<f64>(VALUE, "CurrentValue").await)?;
+            facts.value = value.map(|value| ((value * 1e6).round() / 1e6).to_string());
+        } else if role == "combobox" {
+            facts.value = self.chosen(object, basics).await?;
+        }
+        if role == "text" && facts.value.is_none() {
+            facts.value = facts.title.take();
+        }
+        facts.title.take_if(|title| (is_prose || role == "combobox") && Some(&*title) == facts.value.as_ref());
+        if facts.title.is_none() && matches!(role, "textbox" | "spinbutton" | "combobox" | "slider" | "switch") {
+            facts.title = self.label(object, role).await?;
+        }
+        Ok(facts)
+    }
+
+    /// GTK 4 gives nothing unless it is told the real length.
+    async fn text(&self, object: Object<'_>, is_short: bool) -> Result<String, Miss> {
+        let end = match is_short && self.toolkit != Toolkit::Gtk4 {
+            true => -1,
+            false => object.get::<i32>(TEXT, "CharacterCount").await?.min(16 * TEXT_UNITS as i32),
+        };
+        if end == 0 { Ok(String::new()) } else { object.call(TEXT, "GetText", &(0, end)).await }
+    }
+
+    async fn chosen(&self, object: Object<'_>, basics: &Basics) -> Result<Option<String>, Miss> {
+        match self.toolkit {
+            Toolkit::Qt => Ok(basics.title()),
+            Toolkit::Gtk4 => Ok(None),
+            Toolkit::Atk => {
+                match optional(object.call::<(Address,)>("org.a11y.atspi.Selection", "GetSelectedChild", &(0,)).await)?
+                {
+                    Some((chosen,)) => self.name_of(chosen).await,
+                    None => Ok(None),
+                }
+            }
+        }
+    }
+
+    /// The text of the label that stands for a control, or else of its placeholder.
+    async fn label(&self, object: Object<'_>, role: &str) -> Result<Option<String>, Miss> {
+        let relations = optional(object.call::<Vec<(u32, Vec<Address>)>>(ACCESSIBLE, "GetRelationSet", &()).await)?;
+        let mut labels = relations.into_iter().flatten().filter(|(kind, _)| *kind == RelationType::LabelledBy as u32);
+        match labels.next().and_then(|(_, labels)| labels.into_iter().next()) {
+            Some(label) => self.name_of(label).await,
+            None if role == "textbox" => {
+                let attributes =
+                    optional(object.call::<HashMap<String, String>>(ACCESSIBLE, "GetAttributes", &()).await)?;
+                Ok(attributes.and_then(|mut all| all.remove("placeholder-text")))
+            }
+            None => Ok(None),
+        }
+    }
+
+    async fn name_of(&self, (owner, path): Address) -> Result<Option<String>, Miss> {
+        if path.ends_with("/null") {
+            return Ok(None);
+        }
+        let name = optional(self.object(&(owner, path.to_string())).get::<String>(ACCESSIBLE, "Name").await)?;
+        Ok(name.filter(|name| !name.is_empty()))
+    }
+}

@@ -1,0 +1,11 @@
+//! Other processes: starting them so that they end with us, and asking after them.
+
+mod facts;
+mod group;
+mod run;
+mod stack;
+
+pub use self::facts::{Process, is_running};
+pub use self::group::Group;
+pub(crate) use self::run::{Run, find_program, raised};
+pub(crate) use self::stack::stack;
