@@ -7,7 +7,7 @@ demo:
 	cargo run --locked -- demo
 
 test:
-	@scripts/setup browser linker ps git fixtures display openssl iterate
+	@scripts/setup browser linker ps git fixtures display apps openssl iterate
 	cargo test --locked --workspace --no-fail-fast
 
 # Repeats the verdict corpus while every core is busy.
@@ -18,7 +18,7 @@ soak:
 
 # Prints figures as Markdown. ONLY names sections, as in ONLY="small cold"; see tests/bench/sections.
 bench:
-	@scripts/setup browser linker ps git iterate peers >&2
+	@scripts/setup browser linker ps git display apps iterate peers >&2
 	@cargo bench --locked --bench bench -- $(ONLY)
 
 lint:
@@ -27,6 +27,9 @@ lint:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	node_modules/.bin/eslint --max-warnings 0 .
 	node_modules/.bin/tsc --project tsconfig.json
+	target/linters/bin/ruff check --no-cache .
+	target/linters/bin/ruff format --no-cache --check .
+	target/linters/bin/mypy --strict --python-version 3.10 --cache-dir target/mypy probe
 	shellcheck scripts/setup scripts/soak .ci/run
 
 # Rewrites schemas/json from the Rust types.

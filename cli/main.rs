@@ -34,7 +34,11 @@ enum Builtin {
     /// Start a native program and attach the session to it
     Launch(launch::Options),
     /// Check a bundled app that has one working and one dead control
-    Demo,
+    Demo {
+        /// Drive the system's calculator instead, and print a report of how that went.
+        #[arg(long)]
+        native: bool,
+    },
     /// Open the dashboard: what was done, what it changed, and whether the record is intact
     Dashboard(dashboard::Dashboard),
     /// Allow a fix only if its checks passed on the source as it is now
@@ -108,7 +112,8 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
     let session = matches.get_one::<String>("session").filter(|_| named).cloned();
     match Builtin::from_arg_matches(matches) {
         Ok(Builtin::Mcp) => serve_mcp(),
-        Ok(Builtin::Demo) => block_on(demo::run(json)),
+        Ok(Builtin::Demo { native: false }) => block_on(demo::run(json)),
+        Ok(Builtin::Demo { native: true }) => block_on(demo::run_native(json)),
         Ok(Builtin::Launch(options)) => launch::run(options, session, json),
         Ok(Builtin::Dashboard(options)) => dashboard::run(&options, json),
         Ok(Builtin::Login(login)) => vault::login(login, json),

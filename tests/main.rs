@@ -16,6 +16,8 @@ mod layout;
 mod log;
 mod login;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod native;
 mod page;
 mod proof;
 mod secrets;

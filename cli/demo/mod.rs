@@ -1,5 +1,7 @@
 //! `glassledger demo`: the real loop on a bundled app that has one working and one dead control.
 
+mod native;
+
 use std::net::Ipv4Addr;
 use std::process::ExitCode;
 
@@ -14,6 +16,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::net::TcpListener;
 
+pub(crate) use self::native::run as run_native;
 use crate::daemon::Client;
 use crate::verbs::Verb;
 use crate::{render, terminal};
@@ -81,8 +84,7 @@ async fn take_steps(client: &Client, url: &str, json: bool) -> Result<Vec<Taken>
     ];
     let mut taken = Vec::new();
     for (story, words, expected) in steps {
-        let quoted = words.iter().map(|word| if word.contains(' ') { format!("'{word}'") } else { (*word).to_owned() });
-        let command = format!("glassledger {}", quoted.collect::<Vec<_>>().join(" "));
+        let command = command_line(words);
         if !json {
             terminal::lines([format!("# {story}"), format!("$ {command}")])?;
         }
@@ -96,6 +98,12 @@ async fn take_steps(client: &Client, url: &str, json: bool) -> Result<Vec<Taken>
         taken.push(Taken { command, ok, reply: RawValue::from_string(reply.body_json()).ok() });
     }
     Ok(taken)
+}
+
+fn command_line(words: &[&str]) -> String {
+    let quoted =
+        words.iter().map(|word| if word.contains([' ', '*']) { format!("'{word}'") } else { (*word).to_owned() });
+    format!("glassledger {}", quoted.collect::<Vec<_>>().join(" "))
 }
 
 /// Reads the words as the command line does, so what the demo shows is what it runs.

@@ -76,7 +76,13 @@ impl Rig {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.folder).stdin(Stdio::null());
         for (name, _) in std::env::vars_os() {
-            if ["GLASSLEDGER_", "GLASSPANE_", "GIT_"].iter().any(|own| name.to_string_lossy().starts_with(own)) {
+            // No test may reach the desktop of whoever runs it.
+            let desktop = ["DISPLAY", "XAUTHORITY", "WAYLAND_", "DBUS_", "AT_SPI_", "XDG_RUNTIME_DIR"];
+            if ["GLASSLEDGER_", "GLASSPANE_", "GIT_"]
+                .iter()
+                .chain(&desktop)
+                .any(|own| name.to_string_lossy().starts_with(own))
+            {
                 command.env_remove(name);
             }
         }

@@ -1,16 +1,16 @@
 //! Having an object do something, by the name that its toolkit has for it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use atspi::State;
 use atspi::zbus::zvariant::Value;
 use futures_util::future::try_join_all;
-use glassledger_native::seam::{Deed, Id};
+use glassledger_native::seam::{Deed, Id, ROOT};
 
-use crate::bus::{ACCESSIBLE, Miss, Object, ROOT_PATH};
+use crate::bus::{Miss, Object};
 use crate::lock;
 use crate::peer::{Peer, Toolkit, connect_directly, optional};
-use crate::read::VALUE;
+use crate::read::{Known, VALUE};
 
 const ACTION: &str = "org.a11y.atspi.Action";
 /// GTK 4 and Qt show a button as pressed for this long before they call its handler.
@@ -18,6 +18,8 @@ const GTK4_PRESS: Duration = Duration::from_millis(250);
 const QT_PRESS: Duration = Duration::from_millis(100);
 /// How long a reply is waited for before the app is asked whether it is still there.
 const REPLYING: Duration = Duration::from_millis(100);
+/// A handler that has put up no modal window by then has returned.
+const RETURNING: Duration = Duration::from_secs(5);
 const MOST_ACTIONS: i32 = 64;
 
 #[derive(Debug, Clone)]
@@ -37,6 +39,17 @@ impl Means {
 }
 
 impl Peer {
+    /// While its handler runs a dialog, a connection must be neither used nor closed: with anything waiting on it, ATK
+    /// deadlocks the app at the next key.
+    pub(crate) fn release_spent(&self, alive: &dyn Fn(Id) -> bool) {
+        let is_dialog = |id: Id, known: &Known| alive(id) && known.parent.id == ROOT && known.basics.has(State::Modal);
+        if !lock(&self.spent).is_empty()
+            && !lock(&self.objects).known.iter().any(|(id, (_, known))| is_dialog(*id, known))
+        {
+            lock(&self.spent).retain(|(used, _)| used.elapsed() < RETURNING);
+        }
+    }
+
     pub(crate) async fn means(&self, id: Id, deed: &Deed) -> Result<Option<Means>, Miss> {
         let (known, name) = (self.known(id), self.name(id)?);
         let (basics, object, has_pointer) = (&known.basics, self.object(&name), self.display.is_some());
@@ -50,6 +63,8 @@ impl Peer {
             Deed::Press if self.toolkit == Toolkit::Qt && has_pointer => &["press", "showmenu"],
             Deed::Press if is_row => &["toggle"],
             Deed::Press => &["click", "press", "toggle", "jump", "showmenu", "activate"],
+            // Qt would step a field by a tenth of its range.
+            Deed::Increment | Deed::Decrement if is_field && has_pointer => &[],
             Deed::Increment => &["increase"],
             Deed::Decrement => &["decrease"],
             Deed::ShowMenu => &["showmenu", "showcontextmenu", "menu"],
@@ -109,10 +124,9 @@ impl Peer {
     pub(crate) async fn employ(&self, id: Id, means: Means) -> Result<bool, Miss> {
         let parent = self.known(id).parent;
         let name = self.name(if let Means::Select = means { parent.id } else { id })?;
-        let idle = lock(&self.idle).pop();
-        let own = match (idle, self.direct_address().filter(|_| name.0 == self.owner)) {
-            (None, Some(address)) => connect_directly(address).await,
-            (idle, address) => idle.filter(|_| address.is_some()),
+        let own = match self.direct_address().filter(|_| name.0 == self.owner) {
+            Some(address) => connect_directly(address).await,
+            None => None,
         };
         let usual = self.object(&name);
         let object = Object { connection: own.as_ref().unwrap_or(usual.connection), ..usual };
@@ -141,15 +155,7 @@ impl Peer {
             taken = call => optional(taken).map(|taken| taken == Some(true)),
             alive = is_alive => alive.map(|()| true),
         };
-        if let Some(connection) = own {
-            let (idle, owner) = (self.idle.clone(), self.owner.clone());
-            tokio::spawn(async move {
-                let root = Object { connection: &connection, owner: &owner, path: ROOT_PATH };
-                if root.call_patiently::<u32>(ACCESSIBLE, "GetRole", &()).await.is_ok() {
-                    lock(&idle).push(connection);
-                }
-            });
-        }
+        lock(&self.spent).extend(own.map(|connection| (Instant::now(), connection)));
         taken
     }
 }

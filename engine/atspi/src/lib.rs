@@ -8,6 +8,7 @@ mod peer;
 mod place;
 mod read;
 mod roles;
+mod scroll;
 mod stage;
 mod x11;
 

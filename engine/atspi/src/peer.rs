@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use atspi::zbus::Connection;
@@ -64,8 +64,8 @@ pub(crate) struct Peer {
     bus: Connection,
     /// Straight to the app, which is twice as fast as through the bus, and where that listens.
     direct: Option<(Connection, String)>,
-    /// Further direct connections that are not inside a handler.
-    pub(crate) idle: Arc<Mutex<Vec<Connection>>>,
+    /// Further direct connections, each of which has carried one deed, and when.
+    pub(crate) spent: Mutex<Vec<(Instant, Connection)>>,
     pub(crate) objects: Arc<Mutex<Objects>>,
     pub(crate) bulk: Mutex<Bulk>,
     pub(crate) display: Option<Arc<Display>>,
@@ -125,7 +125,7 @@ impl Peer {
         let listening =
             events::listen(&bus, &app.owner, objects.clone(), feed).await.map_err(|error| silent(error.into()))?;
         let (owner, bulk) = (app.owner.clone(), Mutex::new(Bulk::new(toolkit)));
-        Ok(Self { toolkit, owner, bus, direct, idle: Arc::default(), objects, bulk, display, listening })
+        Ok(Self { toolkit, owner, bus, direct, spent: Mutex::default(), objects, bulk, display, listening })
     }
 
     pub(crate) fn name(&self, id: Id) -> Result<Name, Miss> {
@@ -172,6 +172,7 @@ impl Access for Peer {
 
     /// A hidden object keeps its id for when it shows again, as long as there is room.
     fn keep_only(&self, alive: &(dyn Fn(Id) -> bool + Sync)) {
+        self.release_spent(alive);
         let objects = &mut *lock(&self.objects);
         if objects.known.len() > 2 * TREE_NODES {
             objects.known.retain(|id, _| alive(*id));

@@ -1,22 +1,17 @@
-//! Where objects are on the screen, and scrolling them there.
+//! Where objects are on the screen.
 
 use std::collections::HashMap;
 
-use atspi::Role;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use glassledger_native::seam::Id;
 use glassledger_surface::geometry::Rect;
 
-use crate::bus::{ACCESSIBLE, Address, Miss, Object};
-use crate::deeds::Means;
+use crate::bus::{Miss, Object};
 use crate::peer::{PIPELINE, Peer, Toolkit, optional};
-use crate::read::VALUE;
 
-const COMPONENT: &str = "org.a11y.atspi.Component";
+pub(crate) const COMPONENT: &str = "org.a11y.atspi.Component";
 const SCREEN: u32 = 0;
 const WINDOW: u32 = 1;
-/// For `ScrollTo`.
-const ANYWHERE: u32 = 6;
 
 /// How a toolkit's own units map to the screen, within one window.
 #[derive(Debug, Clone, Copy)]
@@ -24,6 +19,21 @@ pub(crate) struct Mapping {
     pub(crate) window: u32,
     scale: f64,
     offset: (f64, f64),
+}
+
+impl Mapping {
+    /// The same for what is in a popover with these extents: centred on the popup that is nearest in size.
+    fn within(self, own: Rect, popups: &[Rect]) -> Self {
+        let own = own.mapped(self.scale, 0.0, 0.0);
+        let Some(popup) = popups.iter().min_by_key(|popup| unlikeness(own, **popup) as u64) else { return self };
+        Self { offset: (popup.centre().0 - own.centre().0, popup.centre().1 - own.centre().1), ..self }
+    }
+}
+
+/// How far two boxes differ in size.
+fn unlikeness(one: Rect, other: Rect) -> f64 {
+    ((one.right - one.left) - (other.right - other.left)).abs()
+        + ((one.bottom - one.top) - (other.bottom - other.top)).abs()
 }
 
 impl Peer {
@@ -46,10 +56,20 @@ impl Peer {
             && optional(object.call(COMPONENT, "Contains", &(x as i32, y as i32, WINDOW)).await)? != Some(false))
     }
 
-    async fn extents_of(&self, id: Id) -> Result<Option<Rect>, Miss> {
-        match self.name(id) {
-            Ok(name) => self.extents(self.object(&name)).await,
-            Err(_) => Ok(None),
+    /// Whether an object has a size, wherever it may be.
+    pub(crate) async fn has_room(&self, id: Id) -> Result<bool, Miss> {
+        let size = optional(self.object(&*self.name(id)?).call::<(i32, i32)>(COMPONENT, "GetSize", &()).await)?;
+        Ok(size.is_some_and(|(width, height)| width > 1 && height > 1))
+    }
+
+    pub(crate) async fn extents_of(&self, id: Id) -> Result<Option<Rect>, Miss> {
+        let (Ok(name), parent) = (self.name(id), self.known(id).parent) else { return Ok(None) };
+        match self.extents(self.object(&name)).await? {
+            // GTK 3 takes what fills a box with a window of its own to be scrolled away, whenever the area has moved.
+            None if self.toolkit == Toolkit::Atk && parent.is_scrolled && parent.place.1 == 1 && parent.id != id => {
+                self.extents(self.object(&*self.name(parent.id)?)).await
+            }
+            own => Ok(own),
         }
     }
 
@@ -64,8 +84,7 @@ impl Peer {
         let candidates = windows.iter().rev().flat_map(|window| scales.iter().map(move |scale| (window, *scale)));
         let best = candidates.min_by_key(|(window, scale)| {
             let (ours, theirs) = (own.mapped(*scale, 0.0, 0.0), window.content);
-            let size = ((ours.right - ours.left) - (theirs.right - theirs.left)).abs()
-                + ((ours.bottom - ours.top) - (theirs.bottom - theirs.top)).abs();
+            let size = unlikeness(ours, theirs);
             let distance =
                 if is_relative { 0.0 } else { (ours.left - theirs.left).abs() + (ours.top - theirs.top).abs() };
             (title.is_empty() || window.title != title, (size + distance) as u64)
@@ -80,6 +99,13 @@ impl Peer {
         }))
     }
 
+    /// The frames of GTK 4's open popovers, whose content it places as if they had not been moved into position.
+    async fn popups(&self) -> Vec<Rect> {
+        let Some(display) = self.display.clone().filter(|_| self.toolkit == Toolkit::Gtk4) else { return Vec::new() };
+        let windows = tokio::task::spawn_blocking(move || display.surfaces()).await.ok().and_then(Result::ok);
+        windows.into_iter().flatten().filter(|window| window.is_popup).map(|window| window.frame).collect()
+    }
+
     pub(crate) async fn place(&self, paths: &[Vec<Id>]) -> Result<Vec<Option<Rect>>, Miss> {
         let mut mappings = HashMap::new();
         for top in paths.iter().filter_map(|path| path.first()) {
@@ -87,8 +113,22 @@ impl Peer {
                 mappings.insert(*top, self.window_of(*top).await?);
             }
         }
-        let ends: Vec<_> =
-            paths.iter().map(|path| path.first().zip(path.last()).map(|(top, id)| (mappings[top], *id))).collect();
+        let (popups, mut ends) = (self.popups().await, Vec::new());
+        let mut popovers = HashMap::new();
+        for path in paths {
+            let mut mapping = path.first().and_then(|top| mappings[top]);
+            for id in path
+                .iter()
+                .skip(1)
+                .filter(|id| !popups.is_empty() && matches!(self.known(**id).role, "menu" | "dialog"))
+            {
+                if !popovers.contains_key(id) {
+                    popovers.insert(*id, self.extents_of(*id).await?);
+                }
+                mapping = mapping.map(|outer| popovers[id].map_or(outer, |own| outer.within(own, &popups)));
+            }
+            ends.push(path.last().map(|id| (mapping, *id)));
+        }
         let placed = |ends: Option<(Option<Mapping>, Id)>| async move {
             let Some((mapping, id)) = ends else { return Ok(None) };
             Ok(self
@@ -97,68 +137,5 @@ impl Peer {
                 .map(|own| mapping.map_or(own, |it| own.mapped(it.scale, it.offset.0, it.offset.1))))
         };
         stream::iter(ends).map(placed).buffered(PIPELINE).try_collect().await
-    }
-
-    /// Few toolkits scroll when asked to, so the scroll bars of each area around the object are set.
-    pub(crate) async fn scroll_to(&self, path: &[Id]) -> Result<(), Miss> {
-        let Some((&target, above)) = path.split_last() else { return Ok(()) };
-        if optional(self.object(&*self.name(target)?).call(COMPONENT, "ScrollTo", &(ANYWHERE,)).await)? == Some(true) {
-            return Ok(());
-        }
-        for &area in above.iter().rev().filter(|id| self.known(**id).clips) {
-            let (own, Some(frame)) = (self.extents_of(target).await?, self.extents_of(area).await?) else { continue };
-            for (bar, is_upright) in self.scroll_bars(area).await? {
-                let name = self.name(bar)?;
-                let number = async |property| self.object(&name).get::<f64>(VALUE, property).await;
-                let (now, least, most) =
-                    tokio::try_join!(number("CurrentValue"), number("MinimumValue"), number("MaximumValue"))?;
-                let span = |rect: Rect| if is_upright { (rect.top, rect.bottom) } else { (rect.left, rect.right) };
-                let value = match own.map(span).zip(Some(span(frame))) {
-                    Some(((start, end), (from, to))) if start >= from && end <= to => continue,
-                    Some(((start, end), (from, to))) => {
-                        now + start - from - ((to - from) - (end - start)).max(0.0) / 2.0
-                    }
-                    // A row that is out of view has no place, only a number.
-                    None if is_upright => {
-                        let (index, count) = self.known(target).parent.place;
-                        least + (most - least) * (index + 1) as f64 / count.max(1) as f64
-                    }
-                    None => continue,
-                };
-                self.employ(bar, Means::SetValue(value.max(least).min(most))).await?;
-            }
-            // The new places are known only once the toolkit has laid out a frame.
-            tokio::time::sleep(std::time::Duration::from_millis(60)).await;
-        }
-        Ok(())
-    }
-
-    /// The bars of a scrolling area, at most two levels down, and whether each is upright.
-    async fn scroll_bars(&self, area: Id) -> Result<Vec<(Id, bool)>, Miss> {
-        let mut level = self.children_of(area).await?;
-        // GTK 4 and Qt put each bar in a box, after the content.
-        for holder in level.clone().into_iter().skip(1).take(3) {
-            level.extend(self.children_of(holder).await?.into_iter().take(1));
-        }
-        let mut bars = Vec::new();
-        for id in level
-            .into_iter()
-            .filter(|id| self.known(*id).role == "scrollbar" || self.known(*id).basics.is(&[Role::ScrollBar]))
-        {
-            let own =
-                self.extents_of(id).await?.filter(|own| own.area() > 0.0 && self.known(id).basics.offers("Value"));
-            bars.extend(own.map(|own| (id, own.bottom - own.top > own.right - own.left)));
-        }
-        Ok(bars)
-    }
-
-    async fn children_of(&self, id: Id) -> Result<Vec<Id>, Miss> {
-        if self.known(id).basics.is(&crate::read::COLLECTIONS) {
-            return Ok(Vec::new());
-        }
-        let children =
-            optional(self.object(&*self.name(id)?).call::<Vec<Address>>(ACCESSIBLE, "GetChildren", &()).await)?;
-        let objects = crate::lock(&self.objects);
-        Ok(children.iter().flatten().filter_map(|(owner, path)| objects.find(owner, path)).collect())
     }
 }

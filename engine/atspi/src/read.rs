@@ -37,10 +37,13 @@ pub(crate) struct Parent {
     pub(crate) place: (usize, usize),
     pub(crate) is_collection: bool,
     is_scroll_bar: bool,
+    /// It lies in a scrolling area, and shows its children.
+    pub(crate) is_scrolled: bool,
     is_disabled: bool,
 }
 
-/// The app's own list of its objects, as of the start of the last walk. It lacks some, and Qt's is empty.
+/// The app's own list of its objects, as of the start of the last walk. It lacks some. Qt's is empty, and
+/// GTK 4's has other parents than the objects themselves name.
 pub(crate) struct Bulk {
     is_offered: bool,
     items: HashMap<String, (Basics, Option<Vec<Address>>)>,
@@ -50,7 +53,7 @@ type Item = (Address, Address, Address, i32, i32, Vec<String>, String, u32, Stri
 
 impl Bulk {
     pub(crate) fn new(toolkit: Toolkit) -> Self {
-        Self { is_offered: toolkit != Toolkit::Qt, items: HashMap::new() }
+        Self { is_offered: toolkit == Toolkit::Atk, items: HashMap::new() }
     }
 
     /// An object's children are taken from the list only if each of their places is filled once.
@@ -176,15 +179,20 @@ impl Peer {
         facts.identifier.clone_from(&identifier);
 
         let (is_collection, is_scroll_bar) = (basics.is(&COLLECTIONS), basics.is(&[Role::ScrollBar]));
+        let is_shut = role.starts_with("menu")
+            || (role == "tab" && !basics.has(State::Selected))
+            || facts.expanded == Some(false);
+        let is_scrolled = (clips || known.parent.is_scrolled) && !is_shut;
         let objects = &mut *lock(&self.objects);
         let real = children.iter().filter(|(_, path)| !path.ends_with("/null"));
         let mut ids: Vec<_> = real.map(|(owner, path)| objects.id(owner, path)).collect();
         ids.extend(is_cut.then(|| objects.id(object.owner, &format!("{}{REMAINDER}", object.path))));
         for (index, child) in ids.iter().enumerate() {
-            let parent = Parent { id, place: (index, ids.len()), is_collection, is_scroll_bar, is_disabled };
+            let parent =
+                Parent { id, place: (index, ids.len()), is_collection, is_scroll_bar, is_scrolled, is_disabled };
             objects.known.entry(*child).and_modify(|(_, known)| known.parent = parent);
         }
-        let (modal, active) = (basics.has(State::Modal), basics.has(State::Active));
+        let (modal, active) = (basics.is_modal(), basics.has(State::Active));
         objects.known.entry(id).and_modify(|(_, own)| {
             *own = Known { basics, role, clips, identifier: Some(identifier), parent: own.parent }
         });
@@ -199,9 +207,11 @@ impl Peer {
             Toolkit::Gtk4 => is_visible && self.is_mapped(object).await?,
             _ if basics.has(State::Showing) => true,
             Toolkit::Qt => is_visible || parent.is_collection,
-            Toolkit::Atk if !is_visible || parent.id == ROOT => false,
+            Toolkit::Atk if !is_visible || parent.id == ROOT || basics.is(&[Role::ScrollBar]) => false,
+            Toolkit::Atk if parent.is_collection && basics.has(State::Transient) => true,
+            // GTK 3 gives no place to what is scrolled away, nor to what is behind a tab or folded to nothing.
             Toolkit::Atk => {
-                (parent.is_collection && basics.has(State::Transient)) || self.extents(object).await?.is_some()
+                self.extents(object).await?.is_some() || (parent.is_scrolled && self.has_room(parent.id).await?)
             }
         })
     }
@@ -243,6 +253,9 @@ impl Peer {
             facts.value = value.map(|value| ((value * 1e6).round() / 1e6).to_string());
         } else if role == "combobox" {
             facts.value = self.chosen(object, basics).await?;
+        }
+        if role == "tab" && self.toolkit == Toolkit::Gtk4 {
+            facts.title = facts.title.filter(|title| title != "Tab").map(|title| title.replacen('_', "", 1));
         }
         if role == "text" && facts.value.is_none() {
             facts.value = facts.title.take();

@@ -31,12 +31,21 @@ impl Basics {
         Role::try_from(self.role).is_ok_and(|role| roles.contains(&role))
     }
 
+    /// Early GTK 4 does not say so of a popover.
+    pub(crate) fn is_modal(&self) -> bool {
+        self.has(State::Modal) || matches!(self.name.as_str(), "GtkPopover" | "GtkTreePopover")
+    }
+
     /// Early GTK 4 calls a nameless widget after its class.
     pub(crate) fn title(&self) -> Option<String> {
         let class = self.name.strip_prefix("Gtk").or(self.name.strip_prefix("Adw"));
         let is_class =
             class.is_some_and(|it| it.starts_with(char::is_uppercase) && it.chars().all(char::is_alphanumeric));
-        Some(self.name.clone()).filter(|name| !name.is_empty() && !is_class)
+        // It also names one with a mnemonic twice, as in "_Open Open".
+        let halves = self.name.split_at_checked(self.name.len() / 2 + 1);
+        let plain =
+            halves.filter(|(first, second)| first.contains('_') && first.replacen('_', "", 1) == format!("{second} "));
+        Some(plain.map_or(&*self.name, |(_, second)| second).to_owned()).filter(|name| !name.is_empty() && !is_class)
     }
 
     pub(crate) fn aria(&self, toolkit: Toolkit, is_top: bool) -> &'static str {
@@ -51,7 +60,7 @@ impl Basics {
             R::Alert if is_top => "alertdialog",
             R::Dialog | R::FileChooser | R::ColorChooser | R::FontChooser => "dialog",
             _ if is_top => "window",
-            _ if self.has(State::Modal) => "dialog",
+            _ if self.is_modal() => "dialog",
             R::Button | R::ToggleButton | R::PushButtonMenu => "button",
             R::CheckBox => "checkbox",
             R::RadioButton => "radio",
@@ -122,8 +131,29 @@ impl Basics {
             required: self.has(State::Required),
             invalid: self.has(State::InvalidEntry),
             protected: self.is(&[Role::PasswordText]),
-            focused: self.has(State::Focused),
+            // In Qt the current item of every list is focused, wherever the keyboard is.
+            focused: self.has(State::Focused)
+                && !(toolkit == Toolkit::Qt
+                    && matches!(role, "option" | "listitem" | "cell" | "treeitem" | "tab" | "menubar")),
             ..Facts::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Basics;
+
+    #[test]
+    fn early_gtk_4_names_are_cleaned_and_others_kept() {
+        let names = [
+            ("GtkEntry", None),
+            ("S_elect all Select all", Some("Select all")),
+            ("a_b é", Some("a_b é")),
+            ("Gtk rocks", Some("Gtk rocks")),
+        ];
+        for (name, title) in names {
+            assert_eq!(Basics { name: name.into(), ..Basics::default() }.title().as_deref(), title);
         }
     }
 }

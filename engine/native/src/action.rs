@@ -59,6 +59,8 @@ pub(crate) struct Film {
     pub(crate) rest: Motion,
     pub(crate) prompt: Motion,
     pub(crate) later: Motion,
+    /// The windows that came up promptly.
+    pub(crate) opened: HashSet<u64>,
     pub(crate) last: Option<Shot>,
     pub(crate) last_at: Instant,
 }

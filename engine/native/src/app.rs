@@ -169,6 +169,7 @@ impl App {
         if self.mirror.walked.is_none_or(|at| at.elapsed() > FRESH) {
             return self.walk().await;
         }
+        self.access.ping().await?;
         self.absorb();
         self.mirror.refresh(&*self.access).await
     }

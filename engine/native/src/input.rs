@@ -77,6 +77,7 @@ impl App {
                 rest,
                 prompt: Motion::default(),
                 later: Motion::default(),
+                opened: Default::default(),
                 last: shot.clone().ok(),
                 last_at: now,
             },
@@ -138,7 +139,13 @@ impl App {
         let began = Instant::now();
         loop {
             self.walk().await?;
-            let is_focused = self.mirror.focused().is_some_and(|id| self.mirror.lineage(id).any(|id| id == target));
+            let is_focused = self
+                .mirror
+                .elements
+                .get(&target)
+                .into_iter()
+                .chain(self.mirror.below(target).map(|it| it.1))
+                .any(|it| it.facts.focused);
             if is_focused || began.elapsed() >= patience {
                 return Ok(is_focused);
             }

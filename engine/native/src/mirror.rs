@@ -144,8 +144,14 @@ impl Mirror {
 
     /// All that an element and those below it say.
     pub(crate) fn text(&self, id: Id) -> String {
+        self.text_of(id, |_| true)
+    }
+
+    /// The same, of those below it that count.
+    pub(crate) fn text_of(&self, id: Id, counts: impl Fn(Id) -> bool) -> String {
         let mut words: Vec<&str> = Vec::new();
-        for element in self.elements.get(&id).into_iter().chain(self.below(id).map(|(_, element)| element)) {
+        for element in self.elements.get(&id).into_iter().chain(self.below(id).filter(|it| counts(it.0)).map(|it| it.1))
+        {
             let said = element.facts.value.as_deref().or(element.facts.title.as_deref());
             words.extend(said.filter(|said| !said.is_empty() && words.last() != Some(said)));
         }

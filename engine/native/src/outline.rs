@@ -39,7 +39,9 @@ impl Outline<'_> {
     pub(crate) fn facts(&self, id: Id) -> Option<Facts> {
         let mut facts = self.mirror.elements.get(&id)?.facts.clone();
         if facts.title.is_none() && NAMED_BY_CONTENT.contains(&facts.role.as_str()) {
-            facts.title = Some(self.mirror.text(id));
+            let is_popup = |below: Id| matches!(self.mirror.role(below), "menu" | "dialog");
+            let is_own = |below: Id| !self.mirror.lineage(below).take_while(|above| *above != id).any(is_popup);
+            facts.title = Some(self.mirror.text_of(id, is_own));
         }
         facts.title = facts.title.map(|title| squeeze(&title)).filter(|title| !title.is_empty());
         if facts.role == "text" {

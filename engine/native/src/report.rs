@@ -4,17 +4,19 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use glassledger_schemas::event::Wireframe;
-use glassledger_schemas::measure::PageError;
+use glassledger_schemas::measure::{OpenWindow, PageError};
 use glassledger_schemas::pack::SourceLine;
 use glassledger_surface::diff::diff;
 use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Gesture, Paint, Probe};
 use glassledger_surface::geometry::Rect;
+use glassledger_surface::paint::unexplained;
 use glassledger_surface::text::cut;
 use glassledger_surface::tree::Tree;
 
 use crate::aim::Route;
 use crate::app::{App, Ending};
 use crate::input::missing_action;
+use crate::mirror::Mirror;
 use crate::motion::Motion;
 use crate::process::{raised, stack};
 use crate::seam::{Id, ROOT};
@@ -107,6 +109,9 @@ impl App {
         if self.has_directed_focus() {
             activity.focus = FocusMove::Directed;
         }
+        if self.has_opened_window() && diff(&action.tree, tree).is_empty() {
+            activity.effects.windows.push(OpenWindow { url: self.url.clone() });
+        }
         // A timer may have taken the text back since it was read.
         if let (Gesture::Type { text, submit: false, .. }, Some(Entry::Kept)) = (&action.input.gesture, &action.entry) {
             let [earlier, now] = [&action.mirror, &self.mirror].map(|mirror| {
@@ -128,7 +133,10 @@ impl App {
         activity.effects.writes.extend(self.origin.feed.has_copied_since(action.sent).then(|| "the clipboard".into()));
         match (&action.shot, &self.last_shot) {
             (Ok(before), Some(after)) => {
-                activity.paint = self.paint(tree, before, after).await?;
+                let (paint, doubt) = self.paint(tree, before, after).await?;
+                // A doubtful change to the tree says more than its paint does.
+                activity.doubts.extend(doubt.filter(|_| diff(&action.tree, tree).is_empty()));
+                activity.paint = paint;
                 activity.wireframe = wireframe(after, activity.paint.target);
             }
             (shot, _) => activity.uncaptured = shot.as_ref().err().cloned(),
@@ -136,7 +144,8 @@ impl App {
         Ok(activity)
     }
 
-    async fn paint(&self, tree: &Tree, before: &Shot, after: &Shot) -> Result<Paint, Fault> {
+    /// Who drew where, and why the paint alone cannot pass the action.
+    async fn paint(&self, tree: &Tree, before: &Shot, after: &Shot) -> Result<(Paint, Option<String>), Fault> {
         let action = self.action.as_ref().ok_or_else(missing_action)?;
         let (film, target) = (&action.film, action.plan.target);
         let mut paint = Paint { beyond_press: true, busy: true, ..Paint::default() };
@@ -145,7 +154,7 @@ impl App {
         if !self.effects(tree).is_empty() {
             paint.by_others = film.rest.boxes();
             paint.by_action = Motion::sort(&Motion::default(), &film.prompt, &Motion::default()).by_action;
-            return Ok(paint);
+            return Ok((paint, None));
         }
         let (was_focused, focused) = (action.mirror.focused(), self.mirror.focused());
         let bars =
@@ -170,12 +179,24 @@ impl App {
         }
         let sorted = Motion::sort(&film.rest, &film.prompt, &film.later);
         paint.by_others.extend(sorted.background);
-        let left = before.compare(after).await.unwrap_or_default().outside(&paint.by_others);
+        let left = unexplained(&before.compare(after).await.unwrap_or_default(), &paint, &[]);
         paint.by_action = sorted.by_action.into_iter().filter(|rect| left.touches(rect)).collect();
-        // Whatever else changed the tree may have moved its neighbours, and a person's pointer hovers unseen.
         let pointer = view::ask(&self.screen, |screen| Ok(screen.pointer())).await.ok().flatten();
-        paint.shifted = !action.is_rested || pointer != action.pointer || !diff(&action.tree, tree).is_empty();
-        Ok(paint)
+        let active = |mirror: &Mirror| mirror.below(ROOT).find(|(_, it)| it.active).map(|(id, _)| id);
+        let is_prompt = film.prompt.boxes().iter().any(|rect| left.touches(rect));
+        let doubt = match () {
+            () if left.is_empty() => None,
+            () if !action.is_rested => Some("the control itself did not"),
+            () if pointer != action.pointer => Some("somebody moved the pointer meanwhile"),
+            () if active(&action.mirror) != active(&self.mirror) => {
+                Some("the window gained or lost the keyboard meanwhile")
+            }
+            () if !diff(&action.tree, tree).is_empty() => Some("other changes to the tree may have moved them"),
+            () if paint.by_action.is_empty() && is_prompt => Some("they had also changed while nothing was done"),
+            () => paint.by_action.is_empty().then_some("too late to be put down to the action"),
+        };
+        paint.shifted = doubt.is_some();
+        Ok((paint, doubt.map(|doubt| format!("pixels changed, but {doubt}"))))
     }
 
     /// Where each changed element should have been drawn, in the action's picture. A flag marks one that came or went.

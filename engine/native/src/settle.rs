@@ -8,7 +8,7 @@ use glassledger_surface::tree::Tree;
 
 use crate::app::{App, keys};
 use crate::input::missing_action;
-use crate::seam::Id;
+use crate::seam::{Id, ROOT};
 use crate::unrest::{Phase, Sighting, is_clock};
 use crate::view::{REST, STEP};
 
@@ -96,6 +96,10 @@ impl App {
         {
             if action.phase == Phase::Late { &mut film.later } else { &mut film.prompt }.add(&changed);
         }
+        if let (Ok(first), Some(shot), false) = (&action.shot, &shot, action.phase == Phase::Late) {
+            film.opened
+                .extend(shot.windows.iter().map(|it| it.id).filter(|id| first.windows.iter().all(|it| it.id != *id)));
+        }
         (film.last, film.last_at) = (shot, Instant::now());
     }
 
@@ -147,6 +151,14 @@ impl App {
 
     fn has_effect(&self, tree: &Tree) -> bool {
         !self.effects(tree).is_empty() || self.has_directed_focus() || !self.errors().is_empty()
+    }
+
+    /// Whether the action opened a window that is still there, such as a menu that the toolkit keeps out of the tree.
+    pub(crate) fn has_opened_window(&self) -> bool {
+        let Some((action, shot)) = self.action.as_ref().zip(self.last_shot.as_ref()) else { return false };
+        action.is_rested
+            && !self.unrest.has_moved(ROOT)
+            && shot.windows.iter().any(|it| action.film.opened.contains(&it.id))
     }
 
     /// Whether the picture has caught up with the tree. If it never does, that is the verdict.

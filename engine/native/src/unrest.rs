@@ -58,6 +58,10 @@ impl Unrest {
         self.0.values_mut().for_each(|history| history.recent.clear());
     }
 
+    pub(crate) fn has_moved(&self, id: Id) -> bool {
+        self.0.contains_key(&id)
+    }
+
     pub(crate) fn is_running(&self, id: Id) -> bool {
         self.0.get(&id).is_some_and(|history| history.recent.len() >= 2)
     }
@@ -73,7 +77,7 @@ impl Unrest {
 
     /// `keys` are the element, and for one that came or went, what it did so in.
     pub(crate) fn origin(&self, keys: &[Id], seen: Sighting) -> Origin {
-        let has_moved = keys.iter().any(|id| self.0.contains_key(id));
+        let has_moved = keys.iter().any(|id| self.has_moved(*id));
         match seen.phase {
             _ if keys.iter().any(|id| self.is_running(*id)) => Origin::Coincident,
             Phase::Immediate | Phase::Prompt if seen.is_own && !(has_moved && seen.is_clock) => Origin::Action,

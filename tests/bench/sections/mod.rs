@@ -8,6 +8,8 @@ mod gate;
 mod growth;
 mod large;
 mod memory;
+#[cfg(target_os = "linux")]
+mod native;
 mod pages;
 mod scale;
 mod small;
@@ -30,6 +32,8 @@ pub(crate) const SECTIONS: &[(&str, Measure)] = &[
     ("scale", scale::measure),
     ("memory", memory::measure),
     ("cold", cold::measure),
+    #[cfg(target_os = "linux")]
+    ("native", native::measure),
     ("append", append::measure),
     ("writers", writers::measure),
     ("verify", verify::measure),

@@ -116,7 +116,7 @@ def unstored():
 
 @button("Queued", reported=False)
 def queued():
-    later(1200, idle)
+    later(1500, idle)
 
 
 @button("Leak")
@@ -135,11 +135,14 @@ def draw():
     paint(swatch, "teal")
 
 
-@button("Save", reported=False)
-def save():
-    with open("saved.txt", "w") as file:
-        file.write("saved")
-        os.fsync(file.fileno())
+@button("Copy", reported=False)
+def copy():
+    Gtk.Clipboard.get_default(window.get_display()).set_text("copied", -1)
+
+
+@button("Deferred")
+def deferred():
+    later(700, add.__wrapped__)
 
 
 @button("Tick", reported=False)
@@ -187,9 +190,11 @@ scroller.add(rows)
 for part in (fickle, swatch, scroller, clock):
     column.add(part)
 
+if asked & {"spinning", "restless"}:
+    column.add(Gtk.Spinner(active=True))
 if "restless" in asked:
     fast, bar, feed = Gtk.Label(), Gtk.ProgressBar(), Gtk.Box()
-    for part in (fast, bar, Gtk.Spinner(active=True), feed):
+    for part in (fast, bar, feed):
         column.add(part)
 
     def post():

@@ -46,7 +46,7 @@ pub(crate) struct Surface {
     pub(crate) content: Rect,
     pub(crate) title: String,
     /// A menu or a list, which has grabbed the pointer and the keys.
-    is_popup: bool,
+    pub(crate) is_popup: bool,
 }
 
 impl Server {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, getpgid, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
@@ -37,7 +37,9 @@ impl Group {
     }
 
     pub fn has(&self, pid: u32) -> bool {
-        Pid::from_raw(pid as i32).is_some_and(|pid| pid != self.id && getpgid(Some(pid)) == Ok(self.id))
+        // A kernel thread is in the group 0, which `rustix` cannot express.
+        let (pid, own) = (nix::unistd::Pid::from_raw(pid as i32), self.id.as_raw_pid());
+        pid.as_raw() != own && nix::unistd::getpgid(Some(pid)).is_ok_and(|group| group.as_raw() == own)
     }
 
     /// Returns once its members are gone. The folder is the caller's to remove.
