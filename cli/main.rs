@@ -4,6 +4,7 @@ mod daemon;
 mod dashboard;
 mod demo;
 mod log;
+mod permissions;
 mod proof;
 mod render;
 mod terminal;
@@ -46,6 +47,8 @@ enum Builtin {
     /// Store secrets that an agent can type by name without seeing them
     #[command(subcommand)]
     Secret(vault::SecretCommand),
+    /// On macOS, install the daemon as an app and grant it what it needs to drive other apps
+    Permissions(permissions::Options),
     /// Read, verify, export and look after the signed ledger
     #[command(subcommand)]
     Log(log::LogCommand),
@@ -109,6 +112,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode, Error> {
         Ok(Builtin::Dashboard(options)) => dashboard::run(&options, json),
         Ok(Builtin::Login(login)) => vault::login(login, json),
         Ok(Builtin::Secret(command)) => vault::secret(command, json),
+        Ok(Builtin::Permissions(options)) => permissions::run(&options, json),
         Ok(Builtin::Gate(options)) => proof::gate(options, session, json),
         Ok(Builtin::Recipe(command)) => proof::recipe(command, session, json),
         Ok(Builtin::Anchors(options)) => proof::anchors(&options, json),

@@ -7,8 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use glassledger_engine::Home;
+use glassledger_macos::grants::Permission;
 use glassledger_schemas::caller::{Caller, SECRET_PREFIX, own_desktop};
 use glassledger_schemas::event::Actor;
+use glassledger_schemas::reply::Permissions;
 use glassledger_schemas::{Bus, Code, Error, Reply, Request, Watcher, limits};
 use glassledger_web::Access;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -65,6 +67,14 @@ impl Client {
 
     pub(super) async fn start(&self) -> Result<Status, Error> {
         status_in(patiently(async { answer(&mut self.send(Call::Status).await?).await }).await?)
+    }
+
+    /// What the system allows the daemon, which first asks the user for `wanted`. Starts the daemon if need be.
+    pub(crate) async fn permissions(&self, wanted: Option<Permission>) -> Result<Option<Permissions>, Error> {
+        match patiently(async { answer(&mut self.send(Call::Permissions(wanted)).await?).await }).await? {
+            Answer::Permissions(permissions) => Ok(permissions),
+            _ => Err(wire::mismatch()),
+        }
     }
 
     /// What opens the daemon's HTTP door. Starts the daemon if need be.

@@ -62,6 +62,9 @@ pub(super) async fn serve(stream: UnixStream, daemon: Arc<Daemon>) {
             }
             Ok(Call::Own(session)) => private = Some(session),
             Ok(Call::Status) => send(&writer, id, Answer::Status(daemon.status())).await,
+            Ok(Call::Permissions(wanted)) => {
+                send(&writer, id, Answer::Permissions(crate::permissions::own::measure(wanted).await)).await;
+            }
             Ok(Call::Stop) => {
                 send(&writer, id, Answer::Status(daemon.status())).await;
                 daemon.stopping.send_replace(true);

@@ -143,7 +143,7 @@ impl Client {
         }
         let Some(entry) = entry else {
             self.wants_shutdown = method == "shutdown";
-            return Ok(if self.wants_shutdown { json!({"bye": true}) } else { self.hello() });
+            return Ok(if self.wants_shutdown { json!({"bye": true}) } else { self.hello().await });
         };
         let command = entry.parse(params)?;
         let borrowed = self.attachments.last().clone().filter(|_| method != "attach");
@@ -158,10 +158,14 @@ impl Client {
         Ok(reply.body_json().parse().unwrap_or_default())
     }
 
-    fn hello(&self) -> Value {
-        json!({
+    async fn hello(&self) -> Value {
+        let mut hello = json!({
             "engine": "glasspaned", "implementation": "glassledger", "version": env!("CARGO_PKG_VERSION"), "protocolVersion": "0",
             "pid": std::process::id(), "capabilities": METHODS, "stateRoot": self.daemon.engine.home().path().to_string_lossy(),
-        })
+        });
+        if let Some(own) = crate::permissions::own::measure(None).await {
+            (hello["identity"], hello["permissions"]) = (json!(own.identity), json!(own.permissions));
+        }
+        hello
     }
 }

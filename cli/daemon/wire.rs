@@ -1,6 +1,8 @@
 //! What client and daemon say on the socket: one line of JSON each way for each call, matched by id.
 
+use glassledger_macos::grants::Permission;
 use glassledger_schemas::event::Actor;
+use glassledger_schemas::reply::Permissions;
 use glassledger_schemas::{Code, Error, Progress, Reply, Request, limits};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -25,6 +27,8 @@ pub(super) enum Call {
     /// End this session when the connection ends. Not answered.
     Own(Private),
     Status,
+    /// Answered with what the system allows the daemon, after it has asked the user for this one.
+    Permissions(Option<Permission>),
     /// Answered with the status. The connection closes when the daemon has let go of everything.
     Stop,
 }
@@ -43,6 +47,8 @@ pub(super) enum Answer {
     /// Any number of these come before the answer.
     Progress(Progress),
     Status(Status),
+    /// `None` on a system that has no such grants.
+    Permissions(Option<Permissions>),
     Error(Error),
 }
 
