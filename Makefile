@@ -30,7 +30,7 @@ lint:
 	target/linters/bin/ruff check --no-cache .
 	target/linters/bin/ruff format --no-cache --check .
 	target/linters/bin/mypy --strict --python-version 3.10 --cache-dir target/mypy probe
-	shellcheck scripts/setup scripts/soak .ci/run
+	shellcheck scripts/setup scripts/soak scripts/check-macos .ci/run
 
 # Rewrites schemas/json from the Rust types.
 schemas:

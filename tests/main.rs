@@ -19,6 +19,7 @@ mod mcp;
 #[cfg(target_os = "linux")]
 mod native;
 mod page;
+mod permissions;
 mod proof;
 mod secrets;
 mod socket;

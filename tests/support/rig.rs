@@ -87,7 +87,7 @@ impl Rig {
             }
         }
         command.env("GLASSLEDGER_HOME", &self.home).env("GLASSLEDGER_CHROMIUM", &self.browser);
-        command.envs(self.env.clone());
+        command.env("GLASSLEDGER_NO_LAUNCHD", "1").envs(self.env.clone());
         command
     }
 
