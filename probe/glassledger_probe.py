@@ -201,5 +201,7 @@ def _digest(state: State) -> str:
     """In the format gpz1-json-v1, which is JSON without the short escapes for backspace and form feed."""
     escapes = {code: f"\\u{code:04x}" for code in range(32)}
     escapes |= {9: "\\t", 10: "\\n", 13: "\\r", 34: '\\"', 92: "\\\\"}
-    fields = (f'"{key.translate(escapes)}":"{value.translate(escapes)}"' for key, value in sorted(_as_texts(state).items()))
+    fields = (
+        f'"{key.translate(escapes)}":"{value.translate(escapes)}"' for key, value in sorted(_as_texts(state).items())
+    )
     return hashlib.sha256(f'{{"{DOMAIN}":{{{",".join(fields)}}}}}'.encode()).hexdigest()

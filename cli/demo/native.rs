@@ -36,6 +36,9 @@ struct Report {
     ok: bool,
     version: &'static str,
     system: String,
+    /// What macOS allows the daemon.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permissions: Option<Value>,
     steps: Vec<Taken>,
 }
 
@@ -74,8 +77,17 @@ pub(crate) async fn run(json: bool) -> Result<ExitCode, Error> {
     // On macOS the grants belong to the user's own daemon.
     let folder = tempfile::TempDir::with_prefix("glassledger-demo-").map_err(setup)?;
     let client = Client::new(if IS_MAC { Home::locate() } else { Home::at(folder.path()) }?);
-    let mut report =
-        Report { ok: false, version: env!("CARGO_PKG_VERSION"), system: system().await, steps: Vec::new() };
+    let mut report = Report {
+        ok: false,
+        version: env!("CARGO_PKG_VERSION"),
+        system: system().await,
+        permissions: None,
+        steps: Vec::new(),
+    };
+    if IS_MAC {
+        report.permissions =
+            client.permissions(None).await.ok().flatten().map(|own| serde_json::json!(own.permissions));
+    }
     let mut note = |taken: Taken| {
         let ok = taken.ok;
         if !json {
@@ -104,7 +116,12 @@ pub(crate) async fn run(json: bool) -> Result<ExitCode, Error> {
     let verdict =
         if report.ok { "The calculator was driven, and showed 42." } else { "Some steps did not go as they should." };
     let closing = [
-        format!("Glassledger {} on {}", report.version, report.system),
+        format!(
+            "Glassledger {} on {} {}",
+            report.version,
+            report.system,
+            report.permissions.as_ref().map(Value::to_string).unwrap_or_default()
+        ),
         format!("{verdict} All of this output is the report; it holds nothing from other apps."),
     ];
     if json { terminal::json(&report) } else { terminal::lines(closing) }?;

@@ -169,9 +169,6 @@ impl Peer {
             tokio::try_join!(self.facts(object, &basics, role), identifier, children)?;
         let clips = basics.is(&[Role::ScrollPane])
             || (self.toolkit == Toolkit::Qt && self.scrolls_in_qt(&basics, &children).await?);
-        if clips && role == "generic" {
-            facts.role = "group".into();
-        }
         // GTK 4 calls a widget sensitive although what holds it is not.
         let is_disabled =
             self.toolkit == Toolkit::Gtk4 && id != ROOT && (known.parent.is_disabled || !basics.has(State::Sensitive));

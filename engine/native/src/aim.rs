@@ -59,6 +59,14 @@ fn refused(code: Code, message: String, remedy: &str) -> Fault {
     Error::new(code, message).with_remedy(remedy).into()
 }
 
+fn takes_no_text(name: &str) -> Fault {
+    refused(
+        Code::ActFailed,
+        format!("{name} takes no text"),
+        "Type into a textbox. For a list of choices, use `select`.",
+    )
+}
+
 impl App {
     pub(crate) async fn aim(&mut self, input: &Input) -> Result<Plan, Fault> {
         self.catch_up().await?;
@@ -106,13 +114,8 @@ impl App {
         if let Gesture::Type { .. } = input.gesture {
             let inner = self.mirror.below(target).find(|(_, it)| it.facts.role == "textbox").map(|(id, _)| id);
             target = inner.filter(|_| self.mirror.role(target) == "combobox").unwrap_or(target);
-            if !matches!(self.mirror.role(target), "textbox" | "searchbox" | "spinbutton") {
-                let message = format!("{} takes no text", self.describe(target));
-                return Err(refused(
-                    Code::ActFailed,
-                    message,
-                    "Type into a textbox. For a list of choices, use `select`.",
-                ));
+            if !matches!(self.mirror.role(target), "textbox" | "searchbox" | "spinbutton" | "combobox") {
+                return Err(takes_no_text(&self.describe(target)));
             }
         }
         let (facts, name) = (&self.mirror.elements[&target].facts, self.describe(target));
@@ -205,6 +208,13 @@ impl App {
     }
 
     async fn route(&self, input: &Input, target: Id) -> Result<Route, Fault> {
+        // Keys sent to a combo box that takes no text would choose among its options.
+        if let Gesture::Type { text, .. } = &input.gesture
+            && self.mirror.role(target) == "combobox"
+            && self.access.offers(target, &Deed::SetText(text.clone())).await?.is_none()
+        {
+            return Err(takes_no_text(&self.describe(target)));
+        }
         let has_keys = view::ask(&self.screen, |screen| screen.send(&[])).await.is_ok();
         let deed = match (&input.gesture, input.action) {
             (Gesture::ShowMenu, _) => Some(Deed::ShowMenu),

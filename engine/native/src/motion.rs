@@ -41,7 +41,7 @@ impl Motion {
     /// Sorts what moved promptly after the input, given what moved at `rest` before it and what did so `later`.
     ///
     /// Background is whatever moved both before and after, with the path that it took between. The rest is the
-    /// action's, unless some of it had moved before as well: then it may be a thing that jumps now and then.
+    /// action's, unless a fair part of it had moved before as well: then it may be a thing that jumps now and then.
     pub(crate) fn sort(rest: &Self, prompt: &Self, later: &Self) -> Sorted {
         let passed = prompt.0.iter().filter(|(_, count)| **count >= 2).map(|(cell, _)| cell);
         let mut moving: HashSet<Cell> = rest.0.keys().chain(later.0.keys()).chain(passed).copied().collect();
@@ -57,8 +57,9 @@ impl Motion {
                 background.extend(thing.into_iter().flat_map(|cell| around(cell, 1)));
             }
         }
-        let mut own: Vec<_> = prompt.0.keys().filter(|cell| !background.contains(*cell)).copied().collect();
-        if own.iter().any(|cell| rest.0.contains_key(cell)) {
+        let foreground = prompt.0.keys().copied().filter(|cell| !background.contains(cell));
+        let (again, mut own): (Vec<_>, Vec<_>) = foreground.partition(|cell| rest.0.contains_key(cell));
+        if again.len() * 4 >= own.len() {
             own.clear();
         }
         Sorted { by_action: boxes(own.into_iter()), background: boxes(background.into_iter()) }
@@ -100,6 +101,7 @@ mod tests {
         assert_eq!(sort(&[1], &[1, 20], &[1]), (vec![20], true), "a spinner beside an effect");
         assert_eq!(sort(&[1, 3], &[3, 5, 5, 7, 7, 9], &[9, 11]), (vec![], true), "a block that slides along");
         assert_eq!(sort(&[1, 10], &[10, 30], &[]), (vec![], false), "a dot that jumps now and then");
+        assert_eq!(sort(&[1], &[1, 2, 3, 4, 5, 6], &[]), (vec![2], false), "a repaint that grazes a fading bar");
         assert_eq!(sort(&[], &[5, 5], &[5]), (vec![5], false), "an animation that the action starts");
         assert_eq!(sort(&[], &[], &[5]), (vec![], false), "a late repaint");
     }

@@ -44,6 +44,10 @@ impl Outline<'_> {
             facts.title = Some(self.mirror.text_of(id, is_own));
         }
         facts.title = facts.title.map(|title| squeeze(&title)).filter(|title| !title.is_empty());
+        // A scrolling area stays in the tree, so that it can be scrolled.
+        if facts.role == "generic" && self.mirror.elements[&id].clips {
+            facts.role = "group".into();
+        }
         if facts.role == "text" {
             facts.value = facts.value.map(|text| squeeze(&text)).filter(|text| !text.is_empty());
         }

@@ -8,6 +8,7 @@ use glassledger_surface::tree::Tree;
 
 use crate::app::{App, keys};
 use crate::input::missing_action;
+use crate::mirror::Mirror;
 use crate::seam::{Id, ROOT};
 use crate::unrest::{Phase, Sighting, is_clock};
 use crate::view::{REST, STEP};
@@ -183,6 +184,13 @@ impl App {
             || (is_structural && home.role(id) == "scrollbar")
         {
             return Origin::Other;
+        }
+        // What could not be read looks as if it had gone, or had lost its name.
+        let is_unread = |mirror: &Mirror| {
+            mirror.gaps.keys().any(|gap| mirror.parents.get(gap) == Some(&id) || home.lineage(id).any(|id| id == *gap))
+        };
+        if is_unread(before) || is_unread(after) {
+            return Origin::Coincident;
         }
         let has_own_state =
             matches!(action.input.gesture, Gesture::Type { .. } | Gesture::Step { .. } | Gesture::Select(_))

@@ -67,6 +67,8 @@ pub fn canonical_role(role: &str) -> String {
         "tabgroup" | "pagetablist" => "tablist",
         "tablecell" => "cell",
         "tablerow" => "row",
+        "menubaritem" => "menuitem",
+        "outline" => "tree",
         "sheet" => "dialog",
         "toggle" => "switch",
         other => other,

@@ -80,7 +80,9 @@ impl Link {
                 return if pid == row.pid { Ok(()) } else { Err("it claimed the pid of another process") };
             }
             Frame::Checkpoint { .. } | Frame::Result { .. } => {
-                let _ = asker.as_ref().map(|asker| asker.send(frame));
+                if let Some(asker) = asker {
+                    let _ = asker.send(frame);
+                }
                 return Ok(());
             }
             Frame::HandlerDurationOverflow {} => Err("durationOverflowFrames"),
