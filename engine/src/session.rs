@@ -158,7 +158,10 @@ impl Turn {
 
     /// Returns once the program that was launched for this session, and its display, are gone.
     pub(crate) async fn end_program(&mut self) {
-        if let Some(launched) = self.session.as_mut().and_then(|session| session.launched.take()) {
+        if let Some(session) = self.session.as_mut()
+            && let Some(launched) = session.launched.take()
+        {
+            session.driver.await_late_reports().await;
             launched.close().await;
         }
     }

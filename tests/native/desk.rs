@@ -51,6 +51,8 @@ impl Desk {
         let listen = format!("--address=unix:path={}/bus", folder.display());
         let address = self.serve(rig, "dbus-daemon", &["--session", "--nofork", "--print-address", &listen]);
         rig.env.push(("DBUS_SESSION_BUS_ADDRESS", address));
+        // A desktop has its accessibility bus from the start, and a Qt app that comes before it may never join.
+        rig.printed(&["session", "apps"]);
     }
 
     /// Starts a server, and returns the line that it prints when it is ready.

@@ -122,3 +122,18 @@ fn repeating_a_leaking_action_is_t9() {
     let is_found = (0..30).any(|_| app.button("Leak", "pass|fail T9").json()["class"] == "T9");
     assert!(is_found && app.pack()["circuitBreaker"]["reason"].as_str().unwrap().starts_with("degradation|"));
 }
+
+#[test]
+fn a_change_that_a_short_timer_takes_back_fails_or_is_recorded_as_late() {
+    let rig = rig();
+    let mut app = Agent::faults(&rig, &[]);
+    app.act(json!({"selector": named("button", "Regret"), "action": "press", "settleMs": 3000}), "fail T3");
+    // On a slow machine even the usual verdict comes after the timer.
+    let acted = app.button("Regret", "pass|fail T3").json();
+    app.button("Add", "pass");
+    let diagnosed = app.call("gp_diagnose", json!({"operationId": acted["operationId"]})).json();
+    assert_eq!(diagnosed["lateErrors"].to_string().contains("taken back"), acted["outcome"] == "pass", "{diagnosed}");
+    app.button("Add", "pass");
+    app.call("gp_session", json!({"op": "close"})).json();
+    app.call("gp_diagnose", json!({})).omits("lateErrors");
+}

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant, SystemTime};
 
 use glassledger_schemas::limits::NAME_UNITS;
+use glassledger_schemas::measure::PageError;
 use glassledger_schemas::reply::AppRow;
 use glassledger_schemas::{Code, Error};
 use glassledger_surface::diff::diff;
@@ -16,6 +17,7 @@ use glassledger_surface::text::cut;
 use glassledger_surface::tree::Tree;
 
 use crate::action::Action;
+use crate::aftermath::Aftermath;
 use crate::aim::Plan;
 use crate::feed::Feed;
 use crate::mirror::Mirror;
@@ -32,6 +34,9 @@ const FRESH: Duration = Duration::from_millis(250);
 /// How long a process that has dropped its connections gets to end.
 const DYING: Duration = Duration::from_secs(1);
 const QUOTED_LINES: usize = 20;
+
+/// Records what followed the verdict on an operation. Its task ends once that is done.
+pub type LateError = Arc<dyn Fn(String, PageError) -> tokio::task::JoinHandle<()> + Send + Sync>;
 
 /// What an attachment takes from whoever makes it.
 pub(crate) struct Origin {
@@ -55,7 +60,9 @@ pub struct App {
     pub(crate) access: Arc<dyn Access>,
     pub(crate) screen: Arc<dyn Screen>,
     pub(crate) url: String,
-    prefix: String,
+    pub(crate) prefix: String,
+    pub(crate) on_late_error: Option<LateError>,
+    pub(crate) aftermath: Option<Aftermath>,
     pub(crate) mirror: Mirror,
     pub(crate) unrest: Unrest,
     pub(crate) rest: Rest,
@@ -90,6 +97,8 @@ impl App {
             left: Left { at: Instant::now(), mirror: Mirror::default(), written: None, notices: HashMap::new() },
             mirror: Mirror::default(),
             unrest: Unrest::default(),
+            on_late_error: None,
+            aftermath: None,
             plan: None,
             action: None,
             last_shot: None,
@@ -99,6 +108,10 @@ impl App {
             access,
             screen,
         }
+    }
+
+    pub fn report_late_errors(&mut self, to: LateError) {
+        self.on_late_error = Some(to);
     }
 
     pub fn row(&self) -> &AppRow {

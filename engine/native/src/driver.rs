@@ -187,6 +187,7 @@ impl Driver for App {
     }
 
     async fn check(&mut self, input: &Input) -> Result<Checked, Fault> {
+        self.await_aftermath().await;
         let plan = self.aim(input).await;
         let plan = self.explained(plan).await?;
         let secret = self.mirror.elements.get(&plan.target).is_some_and(|it| it.facts.protected);
@@ -247,7 +248,7 @@ impl Driver for App {
     }
 
     async fn finish(&mut self) {
-        self.plan = None;
+        (self.plan, self.aftermath) = (None, self.watch_aftermath());
         let action = self.action.take();
         if let Some((link, window)) = action.as_ref().and_then(|action| action.probe.as_ref())
             && window.closed.is_none()
@@ -257,8 +258,9 @@ impl Driver for App {
         self.begin_rest(action.and_then(|action| Some((action.film.rest.steady(), action.shot.ok()?.area))));
     }
 
-    /// What an app raises after a verdict cannot be traced to that action.
-    async fn await_late_reports(&mut self) {}
+    async fn await_late_reports(&mut self) {
+        self.await_aftermath().await;
+    }
 
     async fn answer(&mut self, _: bool, _: Option<&str>) -> Result<OpenDialog, Fault> {
         Err(for_pages("answering a dialog", "A native dialog is in the tree: press one of its buttons."))
@@ -275,6 +277,7 @@ impl Driver for App {
 
     async fn restore_probed(&mut self, id: &str, saved: &ProbeCheckpoint) -> Result<String, Error> {
         let absent = || Error::new(Code::ProbeUnavailable, "the app's probe is not connected, so nothing was restored");
+        self.await_aftermath().await;
         let digest = self.origin.hub.link(self.row.pid).ok_or_else(absent)?.restore(id, saved).await?;
         // What the probe has just changed did not change by itself.
         tokio::time::sleep(Duration::from_millis(100)).await;

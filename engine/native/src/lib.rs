@@ -4,6 +4,7 @@
 //! after the input, and had been still, is put down to that input.
 
 mod action;
+mod aftermath;
 mod aim;
 mod app;
 mod apps;
@@ -22,7 +23,7 @@ mod settle;
 mod unrest;
 mod view;
 
-pub use self::app::App;
+pub use self::app::{App, LateError};
 pub use self::apps::{Apps, Launched, answers_to};
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

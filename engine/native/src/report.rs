@@ -10,6 +10,7 @@ use glassledger_surface::diff::diff;
 use glassledger_surface::driver::{Activity, Entry, Fault, FocusMove, Gesture, Paint, Probe};
 use glassledger_surface::geometry::Rect;
 use glassledger_surface::paint::unexplained;
+use glassledger_surface::secrets::Secrets;
 use glassledger_surface::text::cut;
 use glassledger_surface::tree::Tree;
 
@@ -18,7 +19,7 @@ use crate::app::{App, Ending};
 use crate::input::missing_action;
 use crate::mirror::Mirror;
 use crate::motion::Motion;
-use crate::process::{raised, stack};
+use crate::process::{Run, raised, stack};
 use crate::seam::{Id, ROOT};
 use crate::view::{self, Shot};
 
@@ -36,18 +37,9 @@ impl App {
         Some(link.report(*window, |text| self.origin.secrets.mask(text)))
     }
 
-    /// The uncaught errors since the input, without those that the app was raising at rest.
     pub(crate) fn errors(&self) -> Vec<PageError> {
         let (Some((run, _)), Some(action)) = (&self.origin.run, &self.action) else { return Vec::new() };
-        let since_input = raised(&run.stderr(action.sent).1);
-        let since_rest = raised(&run.stderr(self.left.at).1);
-        let resting = &since_rest[..since_rest.len().saturating_sub(since_input.len())];
-        let shown = |text: &str| cut(&self.origin.secrets.mask_urls(text), 300);
-        let masked = |PageError { message, at }: PageError| PageError {
-            message: shown(&message),
-            at: at.map(|at| SourceLine { file: shown(&at.file), ..at }),
-        };
-        since_input.into_iter().filter(|error| !resting.contains(error)).take(5).map(masked).collect()
+        errors_of(run, &self.origin.secrets, self.left.at, action.sent)
     }
 
     /// What is known without asking the app.
@@ -219,6 +211,19 @@ impl App {
         }
         Ok(visible)
     }
+}
+
+/// The uncaught errors since the input was `sent`, without those that the app was raising since its `rest` began.
+pub(crate) fn errors_of(run: &Run, secrets: &Secrets, rest: Instant, sent: Instant) -> Vec<PageError> {
+    let since_input = raised(&run.stderr(sent).1);
+    let since_rest = raised(&run.stderr(rest).1);
+    let resting = &since_rest[..since_rest.len().saturating_sub(since_input.len())];
+    let shown = |text: &str| cut(&secrets.mask_urls(text), 300);
+    let masked = |PageError { message, at }: PageError| PageError {
+        message: shown(&message),
+        at: at.map(|at| SourceLine { file: shown(&at.file), ..at }),
+    };
+    since_input.into_iter().filter(|error| !resting.contains(error)).take(5).map(masked).collect()
 }
 
 /// The band around a box, reaching `inward` into it.

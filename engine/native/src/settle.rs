@@ -15,8 +15,9 @@ use crate::view::{REST, STEP};
 
 /// From when the handler can have run, to the end of each phase.
 const IMMEDIATE: Duration = Duration::from_millis(30);
-const PROMPT: Duration = Duration::from_millis(320);
-/// How long a change must have had to be taken back, or to be followed by an error.
+pub(crate) const PROMPT: Duration = Duration::from_millis(320);
+/// How long a change must have had to be taken back, or to be followed by an error, unless the caller
+/// has said how long it will wait. The aftermath is watched for the rest of the prompt phase.
 const HOLD: Duration = Duration::from_millis(150);
 /// Notices that come closer together than this are one piece of work.
 const QUIET: Duration = Duration::from_millis(30);
@@ -27,7 +28,8 @@ const PROBE_PATIENCE: Duration = Duration::from_millis(500);
 
 impl App {
     pub(crate) async fn watch(&mut self, deadline: Instant) -> Result<(Scene, Activity), Fault> {
-        let due = self.action.as_ref().ok_or_else(missing_action)?.due;
+        let action = self.action.as_ref().ok_or_else(missing_action)?;
+        let (due, hold) = (action.due, if action.input.is_patient { PROMPT } else { HOLD });
         let (mut stirred, mut looked, mut has_effect) = (None, Instant::now(), false);
         loop {
             let now = Instant::now();
@@ -43,13 +45,13 @@ impl App {
             };
             let is_over = now >= deadline || (phase == Phase::Late && now >= end_of_phase);
             let has_calmed = stirred.is_some_and(|at| now - at >= QUIET || now - looked >= 2 * STEP);
-            let is_ripe = has_effect && now >= due + HOLD && (stirred.is_none() || has_calmed || phase == Phase::Late);
+            let is_ripe = has_effect && now >= due + hold && (stirred.is_none() || has_calmed || phase == Phase::Late);
             if is_over || now >= end_of_phase || is_ripe || (has_calmed && !has_effect && phase != Phase::Immediate) {
                 let tree = self.look().await?;
                 (stirred, looked) = (self.absorb().then(Instant::now), Instant::now());
                 has_effect = self.has_effect(&tree);
                 let is_still = stirred.is_none() || phase == Phase::Late;
-                let is_done = has_effect && now >= due + HOLD && is_still && self.is_drawn(&tree).await?;
+                let is_done = has_effect && now >= due + hold && is_still && self.is_drawn(&tree).await?;
                 if is_done || is_over {
                     // Short timers have not had their time, and a silent app may only not have been called yet.
                     let ran_out = !is_done && now < due + PROMPT;

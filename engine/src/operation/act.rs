@@ -89,8 +89,18 @@ pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> R
         _ => None,
     };
     let (action, degrade) = (asked.action, asked.degrade == Some(true));
-    let input =
-        Input { operation_id: id::new_operation_id(), target, gesture, action, degrade, force, expect_requests };
+    // The steps of a run are proof, and nobody waits on each.
+    let is_patient = asked.settle_ms.is_some() || context.part.is_some();
+    let input = Input {
+        operation_id: id::new_operation_id(),
+        target,
+        gesture,
+        action,
+        degrade,
+        is_patient,
+        force,
+        expect_requests,
+    };
     let checked = session.driver.check(&input).await?;
     if let Some(origin) = stored.and_then(|secret| secret.origin).filter(|origin| *origin != checked.origin) {
         return Err(Error::new(

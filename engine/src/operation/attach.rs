@@ -129,7 +129,7 @@ pub(crate) async fn open(
     Ok(loaded(context, session, source, arrival, ledger).await)
 }
 
-fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String>>) -> LateError {
+pub(super) fn late_error_recorder(context: &Context, project: watch::Receiver<Option<String>>) -> LateError {
     let context = Context { dimension: None, caller: Arc::default(), ..context.clone() };
     Arc::new(move |operation_id, error| {
         let context = Context { project: project.borrow().clone(), ..context.clone() };

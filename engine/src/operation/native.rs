@@ -129,6 +129,7 @@ pub(crate) async fn restart(context: &Context, turn: &mut Turn) -> Result<Loaded
         Error::new(Code::BadParams, "this session has no program that was launched for it")
             .with_remedy("Start one from a terminal: `glassledger launch -s NAME -- PROGRAM`.")
     })?;
+    session.driver.await_late_reports().await;
     let setup = Attach { keep_images: Some(session.keep_images), ..session.journey.setup.clone() };
     let secrets = session.secrets.clone();
     start(context, turn, launched, setup, secrets).await
@@ -175,7 +176,9 @@ async fn install(context: &Context, turn: &mut Turn, start: Start) -> Result<Loa
         ..SessionInfo::default()
     };
     let keep_images = setup.keep_images.unwrap_or_default();
-    let mut session = Session::new(Box::new(app), secrets, keep_images, info, watch::Sender::new(None));
+    let project = watch::Sender::new(context.project.clone());
+    app.report_late_errors(attach::late_error_recorder(context, project.subscribe()));
+    let mut session = Session::new(Box::new(app), secrets, keep_images, info, project);
     let ledger = context.record(attached(&session, &row.app_name)).await?;
     let earlier = turn.session.as_ref().and_then(|session| session.launched.as_ref());
     if !earlier.zip(launched.as_ref()).is_some_and(|(earlier, now)| Arc::ptr_eq(earlier, now)) {

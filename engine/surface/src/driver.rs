@@ -251,6 +251,8 @@ pub struct Input {
     pub action: Action,
     /// Send it although a person has just used the app.
     pub degrade: bool,
+    /// The caller has said how long it will wait, so a sure verdict matters more than a quick one.
+    pub is_patient: bool,
     /// Send it even if the target is covered, disabled or moving.
     pub force: bool,
     /// Patterns of requests that may fail or stay open.

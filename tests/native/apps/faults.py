@@ -130,6 +130,12 @@ def slow():
     later(900, lambda: status.set_text("Finished"))
 
 
+@button("Regret", reported=False)
+def regret():
+    status.set_text("Saved")
+    later(250, lambda: status.set_text("Waiting"))
+
+
 @button("Draw", reported=False)
 def draw():
     paint(swatch, "teal")
