@@ -141,7 +141,8 @@ pub(crate) fn recipe(command: RecipeCommand, session: Option<String>, json: bool
         terminal::raw(recipe)?;
     }
     terminal::aside(&format!(
-        "{steps} steps of the session {session}. They begin at {url}: run them once, with that --url."
+        "{steps} steps of the session {session}. They begin at {url}: run them once, {}.",
+        if url.starts_with("app:") { "in a session that has launched it" } else { "with that --url" }
     ));
     notes.iter().for_each(|note| terminal::aside(note));
     Ok(ExitCode::SUCCESS)

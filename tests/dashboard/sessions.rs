@@ -26,7 +26,7 @@ fn a_person_attaches_acts_asserts_and_adds_a_note() {
     browser.press("button", "Assert").sees("value is \"Ada\"");
     browser
         .act(json!({"selector": named("link", "value is \"Ada\""), "action": "press"}))
-        .sees("The page was in the expected state");
+        .sees("The interface was in the expected state");
     browser.fill("textarea", "Seen by a person").press("button", "Add the note").sees("Signed as event");
 
     let events = rig.json(&["log", "show", "-s", "dashboard", "--from", "2"]).1["events"].take();

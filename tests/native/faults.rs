@@ -36,7 +36,7 @@ fn a_crash_gives_its_signal_and_last_words_and_a_hang_its_stack() {
     assert_eq!(app.pack()["signals"]["crash"], json!({"processAliveBefore": true, "processAliveAfter": false}));
     app.button("Add", "GP_E_TARGET_LOST").says("SIGSEGV").says("restart");
     app.call("gp_session", json!({"op": "restart"})).json();
-    app.button("Hang", "fail T2").says("sleep").says("g_main");
+    app.button("Hang", "fail T2").says("sleep").says("g_signal_emit");
     app.call("gp_diagnose", json!({})).says("stack: ");
     app.call("gp_observe", json!({})).says("GP_E_AX_UNAVAILABLE");
     app.call("gp_session", json!({"op": "restart"})).json();

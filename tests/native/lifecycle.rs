@@ -123,3 +123,15 @@ fn only_a_restart_after_the_edit_opens_the_gate() {
     rig.cli(&["session", "restart"]).stderr.contains("launch").then_some(()).expect("only a launched program restarts");
     assert_eq!(rig.json(&["log", "verify"]).0, 0);
 }
+
+#[test]
+fn a_drafted_recipe_runs_on_a_fresh_start_of_the_program() {
+    let rig = rig();
+    let mut app = Agent::faults(&rig, &[]);
+    app.button("Add", "pass");
+    app.act(json!({"action": "key", "key": "Tab"}), "pass");
+    assert!(app.shows("Count 1"));
+    rig.printed(&["recipe", "from-session", "-s", "app", "counts.json"]);
+    let (status, ran) = rig.json(&["run", "-s", "app", "counts.json"]);
+    assert!(status == 0 && ran["total"] == 3 && !process::is_running(app.pid), "{ran}");
+}

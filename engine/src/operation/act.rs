@@ -70,10 +70,8 @@ pub(crate) async fn act_on(context: &Context, turn: &mut Turn, asked: &Act) -> R
 
     session.keep_up().await;
     let tree = session.driver.recall().await?;
-    // A native app has no document, and its front window stands in.
-    let front = session.driver.status().front.filter(|_| asked.selector == Selector::default());
-    let selector = front.map_or(selector, |front| Selector { reference: Some(front), ..Selector::default() });
-    let target = resolve::one(session, &tree, &selector, Code::ActFailed).await?;
+    let front = resolve::front_window(session, &selector);
+    let target = resolve::one(session, &tree, front.as_ref().unwrap_or(&selector), Code::ActFailed).await?;
     let gesture = match gesture {
         Some(gesture) => gesture,
         None => gesture::aim(session, &tree, asked).await?,

@@ -42,7 +42,7 @@ pub(crate) fn validate(asked: &Act) -> Result<Selector, Error> {
     arguments::patterns("expectRequests", asked.expect_requests.as_deref().unwrap_or_default())?;
     asked.to.iter().try_for_each(selector::validate)?;
     if asked.selector == Selector::default() && action.defaults_to_page() {
-        return Ok(Selector { role: Some("document".into()), nth: Some(0), ..Selector::default() });
+        return Ok(resolve::whole_page());
     }
     selector::validate(&asked.selector).map(|()| asked.selector.clone())
 }

@@ -14,6 +14,17 @@ use crate::session::Session;
 pub(crate) const APPEARING_MS: u64 = 3000;
 const POLL: Duration = Duration::from_millis(40);
 
+/// What an action goes to when it names nothing.
+pub(super) fn whole_page() -> Selector {
+    Selector { role: Some("document".into()), nth: Some(0), ..Selector::default() }
+}
+
+/// A native app has no document, and its front window stands in for the whole page.
+pub(super) fn front_window(session: &Session, given: &Selector) -> Option<Selector> {
+    let front = session.driver.status().front.filter(|_| *given == whole_page())?;
+    Some(Selector { reference: Some(front), ..Selector::default() })
+}
+
 /// The selector as it is recorded. The tree is masked in the same way, so it still matches.
 pub(crate) fn masked(given: &Selector, secrets: &Secrets) -> Selector {
     let mask = |text: &Option<String>| text.as_deref().map(|text| secrets.mask(text));
@@ -36,6 +47,7 @@ pub(super) fn lasting(tree: &Tree, given: &Selector, node: &Arc<Node>) -> Option
 pub(crate) async fn await_match(session: &mut Session, given: &Selector, patience: Duration) {
     let deadline = Instant::now() + patience;
     while let Ok(tree) = session.driver.recall().await
+        && front_window(session, given).is_none()
         && !all(session, &tree, given, Code::NotFound)
             .await
             .is_ok_and(|it| it.nodes.iter().any(|node| !node.facts.disabled))

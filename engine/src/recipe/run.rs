@@ -19,7 +19,7 @@ use super::step::{self, Done};
 use crate::arguments::bad;
 use crate::operation::attach::{self, Opening};
 use crate::operation::provenance::{self, Provenance};
-use crate::operation::{Context, Part};
+use crate::operation::{Context, Part, native};
 use crate::project::place;
 use crate::session::Turn;
 use crate::source::root_id;
@@ -156,18 +156,26 @@ async fn usual_address(context: &Context, turn: &Turn, asked: &Run, recipe: &Rec
     let last = context.journal.look(move |archive| archive.last_url(root.as_deref(), &digest)).await?;
     last.filter(|url| !url.contains(MASK)).map(Some).ok_or_else(|| {
         bad("there is no page to run the recipe on")
-            .with_remedy("Give its `url`, or attach first, or give the project a url.")
+            .with_remedy("Give its `url`, or attach or launch first, or give the project a url.")
     })
 }
 
-/// Opens the page, if there is an address. One that does not load is a result of the run, so that no older pass stands.
+/// Opens the page, if there is an address, or starts the session's program again. One that does not load is a result of the run, so that no older pass stands.
 async fn begin(
     context: &Context,
     turn: &mut Turn,
     asked: &Run,
     address: Option<&str>,
 ) -> Result<(Provenance, Result<(), Done>), Error> {
-    let Some(url) = address else { return Ok((provenance::of_page(context, turn.attached()?).await, Ok(()))) };
+    let Some(url) = address else {
+        if turn.attached()?.launched.is_some()
+            && let Err(error) = native::restart(context, turn).await
+        {
+            let refused = Done::refused(context.refuse(turn, "session", error).await);
+            return Ok((provenance::of_folder(context).await, Err(refused)));
+        }
+        return Ok((provenance::of_page(context, turn.attached()?).await, Ok(())));
+    };
     let mut provenance = provenance::of_folder(context).await;
     let page =
         Attach { url: Some(url.to_owned()), login: asked.login.clone(), viewport: asked.viewport, ..Attach::default() };

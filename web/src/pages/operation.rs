@@ -32,14 +32,15 @@ impl Operation {
             (_, Outcome::Blocked, _) => "Measuring broke off, so nothing is known.",
             (_, Outcome::Pass, _) if self.it.run.is_some() => "Every step of the recipe passed.",
             _ if self.it.run.is_some() => "The recipe stopped at a step that failed.",
-            (true, Outcome::Pass, _) => "The page was in the expected state.",
-            (true, ..) => "The page was not in the expected state.",
+            (true, Outcome::Pass, _) => "The interface was in the expected state.",
+            (true, ..) => "The interface was not in the expected state.",
             (_, Outcome::Pass, _) => "The action had an effect. Whether it was the right one takes an assertion.",
-            (.., Class::T1) => "The page crashed.",
-            (.., Class::T2) => "The page stopped answering.",
+            (.., Class::T1) => "The app crashed or ended.",
+            (.., Class::T2) => "The app stopped answering.",
+            (.., Class::T3) if diagnosed.evidence_pack.signals.handler_probe.is_none() => "Nothing changed.",
             (.., Class::T3) => "Nothing happened, and no handler ran.",
             (.., Class::T5 | Class::T7) => "The app's state and its view disagree.",
-            (.., Class::T6) => "The page changed, but nothing was drawn.",
+            (.., Class::T6) => "The tree changed, but nothing was drawn.",
             (.., Class::T8) => "The handler ran late.",
             (.., Class::T9) => "Repeating this action uses more and more resources.",
             _ => "The app's code ran, and failed or changed nothing.",
@@ -57,6 +58,11 @@ impl Operation {
             Level::Soft => "no other input arrived",
             Level::Weak => "something else may have caused what was seen",
         }
+    }
+
+    /// A native app's requests cannot be seen.
+    fn is_native(&self) -> bool {
+        self.it.url.as_ref().is_some_and(|url| url.starts_with("app:"))
     }
 
     fn pixels(&self) -> Option<PixelDiff> {

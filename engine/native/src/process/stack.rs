@@ -45,7 +45,7 @@ fn frames(output: &str) -> Vec<String> {
     // lldb shows the innermost frame once by itself as it attaches.
     let numbered: Vec<_> = numbered.collect();
     let start = numbered.iter().rposition(|(is_first, _)| *is_first).unwrap_or_default();
-    numbered.into_iter().skip(start).map(|(_, frame)| frame).collect()
+    numbered.into_iter().skip(start).map(|(_, frame)| frame).filter(|frame| frame != "?? ()").collect()
 }
 
 #[cfg(test)]
