@@ -71,7 +71,8 @@ fn the_command_line_waits_and_exits_by_the_result() {
 #[test]
 fn probes_are_listed_from_every_frame() {
     let rig = Rig::new();
-    assert_eq!(rig.mcp().call("gp_probe_status", json!({})).json(), json!({"probes": [], "attachedHasProbe": false}));
+    let unattached = rig.mcp().call("gp_probe_status", json!({})).json();
+    assert_eq!((&unattached["probes"], &unattached["attachedHasProbe"]), (&json!([]), &json!(false)));
     rig.site.add_at(
         "/inner",
         "<script>glassledgerProbe = { name: 'pay' }; dispatchEvent(new Event('glassledger:handler'))</script>",

@@ -15,6 +15,7 @@ use crate::support::{Mcp, Reply, Rig, named};
 const PYTHON: &str = "/usr/bin/python3";
 const FAULTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/native/apps/faults.py");
 const GTK4: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/native/apps/gtk4.py");
+const QT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/native/apps/qt.py");
 
 /// A rig whose apps keep their settings in its scratch folder.
 fn rig() -> Rig {

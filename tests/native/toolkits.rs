@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Agent, GTK4, PYTHON, rig};
+use super::{Agent, GTK4, PYTHON, QT, rig};
 use crate::support::{named, nodes};
 
 fn nth(role: &str, nth: u32, action: &str) -> Value {
@@ -52,6 +52,7 @@ fn gtk_3_controls_work_beside_the_widget_factorys_animations() {
 fn gtk_4_controls_menus_and_dialogs_work() {
     let rig = rig();
     let mut app = Agent::launch(&rig, &[PYTHON, GTK4]);
+    app.call("gp_observe", json!({})).says("[masked]").omits("sesame");
     app.button("Dead", "fail T3");
     app.button("Go", "pass").says("Finished");
     app.button("Locked", "GP_E_DISABLED");
@@ -95,6 +96,49 @@ fn qt_buttons_menus_and_dialogs_work() {
     app.press("checkbox", "Group digits", "pass");
     app.press("option", "Colors", "pass");
     app.button("Cancel", "pass");
+}
+
+#[test]
+fn qt_lists_tabs_passwords_and_modal_dialogs_are_as_a_person_finds_them() {
+    let rig = rig();
+    let mut app = Agent::launch(&rig, &[PYTHON, QT]);
+    app.type_into("Password", "correct horse", "pass").omits("horse");
+    let is_empty =
+        json!({"selector": named("textbox", "Password"), "property": "value", "expected": "", "timeoutMs": 0});
+    app.call("gp_assert_element", is_empty).says(r#""passed":false"#);
+    app.act(with(nth("combobox", 0, "select"), "value", "Root"), "GP_E_ACT_FAILED").says("Apple").omits("Small");
+    app.act(with(nth("combobox", 0, "select"), "value", "Plum"), "pass");
+    app.act(with(nth("combobox", 1, "select"), "value", "Large"), "pass");
+    app.press("cell", "Root", "pass").says("Chose Root");
+    for row in ["Row 60", "Row 3"] {
+        app.press("cell", row, "pass").says(&format!("Chose {row}"));
+    }
+    app.act(json!({"selector": named("button", "Dead"), "action": "doublePress"}), "fail T3|inconclusive");
+    app.press("tab", "Locked", "fail T3|inconclusive");
+    app.press("tab", "Second", "pass").says("selected");
+    app.press("menuitem", "File", "pass");
+    app.press("menuitem", "Save", "pass").says("Saved");
+    app.button("Ask", "pass");
+    app.button("Go", "GP_E_OCCLUDED");
+    app.button("No", "pass");
+    app.button("Go", "pass");
+}
+
+#[test]
+fn gtk_3_rows_under_the_headers_revealed_passwords_and_hidden_bars_are_as_a_person_finds_them() {
+    let rig = rig();
+    let mut app = Agent::faults(&rig, &["lists"]);
+    assert!(!app.shows("Information"));
+    for row in ["Item 40", "Item 2", "Item 0", "Item 59"] {
+        app.press("cell", row, "pass").says(&format!("Chose {row}"));
+    }
+    let unticked = json!({"selector": {"role": "cell", "nth": 1}, "property": "checked", "expected": false});
+    app.call("gp_assert_element", unticked).says(r#""passed":true"#);
+    app.type_into("Password", "correct horse", "pass");
+    app.button("Reveal", "pass");
+    app.act(json!({"selector": named("textbox", "Password"), "action": "key", "key": "Backspace"}), "pass")
+        .omits("correct");
+    app.call("gp_observe", json!({})).omits("correct");
 }
 
 #[test]

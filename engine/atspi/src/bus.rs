@@ -153,8 +153,18 @@ pub(crate) async fn apps(connection: &Connection) -> Result<Vec<Registered>, Err
         let own =
             timeout(NAMING, Object { connection, owner: &owner, path: ROOT_PATH }.get::<String>(ACCESSIBLE, "Name"))
                 .await;
+        // A script that gives no name is known by its file, and not by its interpreter.
+        let by_process = || {
+            let Process { name, files, .. } = Process::of(pid)?;
+            Some(
+                files
+                    .first()
+                    .and_then(|file| file.file_name())
+                    .map_or(name, |file| file.to_string_lossy().into_owned()),
+            )
+        };
         let name =
-            own.ok().and_then(Result::ok).filter(|name| !name.is_empty()).or_else(|| Some(Process::of(pid)?.name))?;
+            own.ok().and_then(Result::ok).filter(|name| !name.is_empty() && name != "Unnamed").or_else(by_process)?;
         Some(Registered { owner, pid, name })
     });
     Ok(join_all(apps).await.into_iter().flatten().collect())

@@ -8,9 +8,10 @@ use futures_util::future::try_join_all;
 use glassledger_native::seam::{Deed, Id, ROOT};
 
 use crate::bus::{Miss, Object};
+use crate::content::VALUE;
 use crate::lock;
 use crate::peer::{Peer, Toolkit, connect_directly, optional};
-use crate::read::{Known, VALUE};
+use crate::read::Known;
 
 const ACTION: &str = "org.a11y.atspi.Action";
 /// GTK 4 and Qt show a button as pressed for this long before they call its handler.
@@ -59,6 +60,14 @@ impl Peer {
             Deed::Press if is_field => &[],
             // A row's own actions edit or open it, where a click selects it.
             Deed::Press if is_row && has_pointer => &[],
+            // Qt's own action would open a disabled tab, and would leave a menu open after its item has run.
+            Deed::Press
+                if self.toolkit == Toolkit::Qt
+                    && has_pointer
+                    && (known.role == "tab" || self.known(known.parent.id).role == "menu") =>
+            {
+                &[]
+            }
             // Qt's toggle changes the box without the signal that a click sends.
             Deed::Press if self.toolkit == Toolkit::Qt && has_pointer => &["press", "showmenu"],
             Deed::Press if is_row => &["toggle"],

@@ -1,6 +1,7 @@
 //! Linux apps: their trees and actions over AT-SPI2, and their pixels, pointer and keys over X11.
 
 mod bus;
+mod content;
 mod deeds;
 mod desktop_id;
 mod events;
@@ -9,6 +10,7 @@ mod place;
 mod read;
 mod roles;
 mod scroll;
+mod shown;
 mod stage;
 mod x11;
 

@@ -53,6 +53,13 @@ impl Objects {
         })
     }
 
+    /// The id of whatever is at `place`, which from now on is the object at `path`.
+    pub(crate) fn id_in_place(&mut self, place: &str, owner: &str, path: &str) -> Id {
+        let id = self.id(owner, place);
+        self.known.entry(id).and_modify(|(name, _)| *name = Arc::new((owner.to_owned(), path.to_owned())));
+        id
+    }
+
     pub(crate) fn find(&self, owner: &str, path: &str) -> Option<Id> {
         self.ids.get(&(owner.to_owned(), path.to_owned())).copied()
     }

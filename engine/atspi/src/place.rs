@@ -17,6 +17,7 @@ const WINDOW: u32 = 1;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Mapping {
     pub(crate) window: u32,
+    pub(crate) is_modal: bool,
     scale: f64,
     offset: (f64, f64),
 }
@@ -69,6 +70,13 @@ impl Peer {
             None if self.toolkit == Toolkit::Atk && parent.is_scrolled && parent.place.1 == 1 && parent.id != id => {
                 self.extents(self.object(&*self.name(parent.id)?)).await
             }
+            // A row that has slid under the headers is out of view, and a click would sort the table.
+            Some(own) if self.known(id).role == "cell" && self.known(parent.first).role == "columnheader" => {
+                let header = self.extents(self.object(&*self.name(parent.first)?)).await?;
+                Ok(Some(own).filter(|own| {
+                    self.toolkit == Toolkit::Qt || header.is_none_or(|header| own.centre().1 > header.bottom)
+                }))
+            }
             own => Ok(own),
         }
     }
@@ -93,15 +101,16 @@ impl Peer {
             let (ours, theirs) = (own.mapped(scale, 0.0, 0.0).centre(), window.content.centre());
             Mapping {
                 window: window.id,
+                is_modal: window.is_modal,
                 scale,
                 offset: if is_relative { (theirs.0 - ours.0, theirs.1 - ours.1) } else { (0.0, 0.0) },
             }
         }))
     }
 
-    /// The frames of GTK 4's open popovers, whose content it places as if they had not been moved into position.
-    async fn popups(&self) -> Vec<Rect> {
-        let Some(display) = self.display.clone().filter(|_| self.toolkit == Toolkit::Gtk4) else { return Vec::new() };
+    /// The frames of the open menus and lists.
+    pub(crate) async fn popups(&self) -> Vec<Rect> {
+        let Some(display) = self.display.clone() else { return Vec::new() };
         let windows = tokio::task::spawn_blocking(move || display.surfaces()).await.ok().and_then(Result::ok);
         windows.into_iter().flatten().filter(|window| window.is_popup).map(|window| window.frame).collect()
     }
@@ -113,8 +122,9 @@ impl Peer {
                 mappings.insert(*top, self.window_of(*top).await?);
             }
         }
-        let (popups, mut ends) = (self.popups().await, Vec::new());
-        let mut popovers = HashMap::new();
+        // GTK 4 places what is in a popover as if that had not been moved into position.
+        let popups = if self.toolkit == Toolkit::Gtk4 { self.popups().await } else { Vec::new() };
+        let (mut popovers, mut ends) = (HashMap::new(), Vec::new());
         for path in paths {
             let mut mapping = path.first().and_then(|top| mappings[top]);
             for id in path

@@ -3,19 +3,16 @@
 use std::collections::HashMap;
 
 use atspi::zbus::zvariant::OwnedObjectPath;
-use atspi::{RelationType, Role, State};
+use atspi::{Role, State};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use glassledger_native::seam::{Element, Id, ROOT, Reading};
-use glassledger_schemas::limits::{LISTED_CHILDREN, TEXT_UNITS};
-use glassledger_schemas::reply::Facts;
+use glassledger_schemas::limits::LISTED_CHILDREN;
 
 use crate::bus::{ACCESSIBLE, Address, Miss, Object};
 use crate::lock;
 use crate::peer::{PIPELINE, Peer, Toolkit, optional};
 use crate::roles::Basics;
 
-pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
-const TEXT: &str = "org.a11y.atspi.Text";
 /// Stands, after a list's own path, for the children that were left unread.
 const REMAINDER: &str = "#remainder";
 pub(crate) const COLLECTIONS: [Role; 5] = [Role::Table, Role::Tree, Role::TreeTable, Role::List, Role::ListBox];
@@ -28,6 +25,8 @@ pub(crate) struct Known {
     pub(crate) clips: bool,
     pub(crate) parent: Parent,
     identifier: Option<Option<String>>,
+    /// It has hidden its text at some time, so that text stays a secret when it is revealed.
+    is_secret: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -35,7 +34,10 @@ pub(crate) struct Parent {
     pub(crate) id: Id,
     /// This child's place, and how many there are.
     pub(crate) place: (usize, usize),
+    /// Its first child.
+    pub(crate) first: Id,
     pub(crate) is_collection: bool,
+    pub(crate) is_combo_box: bool,
     is_scroll_bar: bool,
     /// It lies in a scrolling area, and shows its children.
     pub(crate) is_scrolled: bool,
@@ -134,7 +136,7 @@ impl Peer {
         if basics.has(State::Defunct) {
             return Ok(Reading::Gone);
         }
-        if id != ROOT && !self.is_shown(object, &basics, known.parent).await? {
+        if id != ROOT && !self.is_shown(id, object, &basics, known.parent).await? {
             return Ok(Reading::Hidden);
         }
         if !is_listed {
@@ -174,6 +176,14 @@ impl Peer {
             self.toolkit == Toolkit::Gtk4 && id != ROOT && (known.parent.is_disabled || !basics.has(State::Sensitive));
         facts.disabled |= is_disabled && !matches!(role, "generic" | "text" | "img");
         facts.identifier.clone_from(&identifier);
+        facts.protected |= known.is_secret;
+        // Qt tells only the X server that a dialog is modal.
+        let modal = match self.toolkit {
+            Toolkit::Qt if id != ROOT && known.parent.id == ROOT && known.parent.place.1 > 1 && role != "menu" => {
+                self.window_of(id).await?.map_or(role == "alertdialog", |window| window.is_modal)
+            }
+            _ => basics.is_modal(),
+        };
 
         let (is_collection, is_scroll_bar) = (basics.is(&COLLECTIONS), basics.is(&[Role::ScrollBar]));
         let is_shut = role.starts_with("menu")
@@ -182,35 +192,32 @@ impl Peer {
         let is_scrolled = (clips || known.parent.is_scrolled) && !is_shut;
         let objects = &mut *lock(&self.objects);
         let real = children.iter().filter(|(_, path)| !path.ends_with("/null"));
-        let mut ids: Vec<_> = real.map(|(owner, path)| objects.id(owner, path)).collect();
+        // A Qt tree makes new objects each time that it is asked, so its rows go by their places.
+        let is_fleeting = self.toolkit == Toolkit::Qt && basics.is(&[Role::Tree]);
+        let ids = real.enumerate().map(|(index, (owner, path))| match is_fleeting {
+            true => objects.id_in_place(&format!("{}#{index}", object.path), owner, path),
+            false => objects.id(owner, path),
+        });
+        let mut ids: Vec<_> = ids.collect();
         ids.extend(is_cut.then(|| objects.id(object.owner, &format!("{}{REMAINDER}", object.path))));
         for (index, child) in ids.iter().enumerate() {
-            let parent =
-                Parent { id, place: (index, ids.len()), is_collection, is_scroll_bar, is_scrolled, is_disabled };
+            let parent = Parent {
+                id,
+                place: (index, ids.len()),
+                first: ids[0],
+                is_combo_box: role == "combobox",
+                is_collection,
+                is_scroll_bar,
+                is_scrolled,
+                is_disabled,
+            };
             objects.known.entry(*child).and_modify(|(_, known)| known.parent = parent);
         }
-        let (modal, active) = (basics.is_modal(), basics.has(State::Active));
+        let (active, is_secret) = (basics.has(State::Active), facts.protected);
         objects.known.entry(id).and_modify(|(_, own)| {
-            *own = Known { basics, role, clips, identifier: Some(identifier), parent: own.parent }
+            *own = Known { basics, role, clips, identifier: Some(identifier), is_secret, parent: own.parent }
         });
         Ok(Reading::Element(Element { facts, children: ids, clips, modal, active }))
-    }
-
-    /// What is merely scrolled away counts as shown.
-    async fn is_shown(&self, object: Object<'_>, basics: &Basics, parent: Parent) -> Result<bool, Miss> {
-        let is_visible = basics.has(State::Visible);
-        Ok(match self.toolkit {
-            Toolkit::Gtk4 if parent.id == ROOT => is_visible,
-            Toolkit::Gtk4 => is_visible && self.is_mapped(object).await?,
-            _ if basics.has(State::Showing) => true,
-            Toolkit::Qt => is_visible || parent.is_collection,
-            Toolkit::Atk if !is_visible || parent.id == ROOT || basics.is(&[Role::ScrollBar]) => false,
-            Toolkit::Atk if parent.is_collection && basics.has(State::Transient) => true,
-            // GTK 3 gives no place to what is scrolled away, nor to what is behind a tab or folded to nothing.
-            Toolkit::Atk => {
-                self.extents(object).await?.is_some() || (parent.is_scrolled && self.has_room(parent.id).await?)
-            }
-        })
     }
 
     /// The children, and whether there are more.
@@ -238,75 +245,5 @@ impl Peer {
         let role =
             optional(self.object(&(owner.clone(), path.to_string())).call::<u32>(ACCESSIBLE, "GetRole", &()).await)?;
         Ok(role == Some(Role::ScrollBar as u32))
-    }
-
-    async fn facts(&self, object: Object<'_>, basics: &Basics, role: &'static str) -> Result<Facts, Miss> {
-        let mut facts = basics.facts(self.toolkit, role);
-        let is_prose = matches!(role, "text" | "paragraph" | "heading" | "status" | "timer");
-        if (is_prose || matches!(role, "textbox" | "spinbutton")) && basics.offers("Text") {
-            facts.value = Some(self.text(object, is_prose).await?);
-        } else if basics.offers("Value") && role != "generic" {
-            let value = optional(object.get::<f64>(VALUE, "CurrentValue").await)?;
-            facts.value = value.map(|value| ((value * 1e6).round() / 1e6).to_string());
-        } else if role == "combobox" {
-            facts.value = self.chosen(object, basics).await?;
-        }
-        if role == "tab" && self.toolkit == Toolkit::Gtk4 {
-            facts.title = facts.title.filter(|title| title != "Tab").map(|title| title.replacen('_', "", 1));
-        }
-        if role == "text" && facts.value.is_none() {
-            facts.value = facts.title.take();
-        }
-        facts.title.take_if(|title| (is_prose || role == "combobox") && Some(&*title) == facts.value.as_ref());
-        if facts.title.is_none() && matches!(role, "textbox" | "spinbutton" | "combobox" | "slider" | "switch") {
-            facts.title = self.label(object, role).await?;
-        }
-        Ok(facts)
-    }
-
-    /// GTK 4 gives nothing unless it is told the real length.
-    async fn text(&self, object: Object<'_>, is_short: bool) -> Result<String, Miss> {
-        let end = match is_short && self.toolkit != Toolkit::Gtk4 {
-            true => -1,
-            false => object.get::<i32>(TEXT, "CharacterCount").await?.min(16 * TEXT_UNITS as i32),
-        };
-        if end == 0 { Ok(String::new()) } else { object.call(TEXT, "GetText", &(0, end)).await }
-    }
-
-    async fn chosen(&self, object: Object<'_>, basics: &Basics) -> Result<Option<String>, Miss> {
-        match self.toolkit {
-            Toolkit::Qt => Ok(basics.title()),
-            Toolkit::Gtk4 => Ok(None),
-            Toolkit::Atk => {
-                match optional(object.call::<(Address,)>("org.a11y.atspi.Selection", "GetSelectedChild", &(0,)).await)?
-                {
-                    Some((chosen,)) => self.name_of(chosen).await,
-                    None => Ok(None),
-                }
-            }
-        }
-    }
-
-    /// The text of the label that stands for a control, or else of its placeholder.
-    async fn label(&self, object: Object<'_>, role: &str) -> Result<Option<String>, Miss> {
-        let relations = optional(object.call::<Vec<(u32, Vec<Address>)>>(ACCESSIBLE, "GetRelationSet", &()).await)?;
-        let mut labels = relations.into_iter().flatten().filter(|(kind, _)| *kind == RelationType::LabelledBy as u32);
-        match labels.next().and_then(|(_, labels)| labels.into_iter().next()) {
-            Some(label) => self.name_of(label).await,
-            None if role == "textbox" => {
-                let attributes =
-                    optional(object.call::<HashMap<String, String>>(ACCESSIBLE, "GetAttributes", &()).await)?;
-                Ok(attributes.and_then(|mut all| all.remove("placeholder-text")))
-            }
-            None => Ok(None),
-        }
-    }
-
-    async fn name_of(&self, (owner, path): Address) -> Result<Option<String>, Miss> {
-        if path.ends_with("/null") {
-            return Ok(None);
-        }
-        let name = optional(self.object(&(owner, path.to_string())).get::<String>(ACCESSIBLE, "Name").await)?;
-        Ok(name.filter(|name| !name.is_empty()))
     }
 }

@@ -115,15 +115,27 @@ impl Basics {
         let is_field = matches!(role, "textbox" | "spinbutton");
         // Qt also calls a plain button pressed, while it is down.
         let is_latched = role == "button" && toolkit == Toolkit::Gtk4 && self.has(State::Pressed);
+        // A cell of GTK 3's that shows neither text nor a picture is a box to tick.
+        let is_tick = role == "cell"
+            && toolkit == Toolkit::Atk
+            && self.name.is_empty()
+            && self.offers("Action")
+            && !self.offers("Text")
+            && !self.offers("Image");
+        // Qt marks its current tab as focused.
+        let is_qt_tab = role == "tab" && toolkit == Toolkit::Qt;
         Facts {
             role: role.into(),
             title: self.title(),
-            checked: (is_checkable || (!is_toggle && (self.has(State::Checkable) || self.has(State::Checked))))
-                .then(|| self.has(State::Checked)),
+            checked: (is_checkable
+                || is_tick
+                || (!is_toggle && (self.has(State::Checkable) || self.has(State::Checked))))
+            .then(|| self.has(State::Checked)),
             pressed: (is_toggle || is_latched).then(|| self.has(State::Checked) || self.has(State::Pressed)),
             expanded: self.has(State::Expandable).then(|| self.has(State::Expanded)),
-            selected: (self.has(State::Selectable) && matches!(role, "tab" | "option" | "treeitem" | "row" | "cell"))
-                .then(|| self.has(State::Selected)),
+            selected: (is_qt_tab
+                || (self.has(State::Selectable) && matches!(role, "tab" | "option" | "treeitem" | "row" | "cell")))
+            .then(|| self.has(State::Selected) || (is_qt_tab && self.has(State::Focused))),
             mixed: is_checkable && self.has(State::Indeterminate),
             // GTK 3 withholds `enabled` from a mixed box, and GTK 4 from everything.
             disabled: !self.has(State::Sensitive) && !matches!(role, "generic" | "text" | "img"),

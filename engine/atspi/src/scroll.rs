@@ -6,11 +6,12 @@ use glassledger_native::seam::Id;
 use glassledger_surface::geometry::Rect;
 
 use crate::bus::{ACCESSIBLE, Address, Miss};
+use crate::content::VALUE;
 use crate::deeds::Means;
 use crate::lock;
 use crate::peer::{Peer, optional};
 use crate::place::COMPONENT;
-use crate::read::{COLLECTIONS, VALUE};
+use crate::read::COLLECTIONS;
 
 /// For `ScrollTo`.
 const ANYWHERE: u32 = 6;
@@ -59,8 +60,14 @@ impl Peer {
         // A list may scroll by rows and not by pixels, and gives no place to a row that is out of view.
         if parent.is_collection && bar.is_upright {
             let (index, count) = parent.place;
-            set(bar.least + (bar.most - bar.least) * index as f64 / count.saturating_sub(1).max(1) as f64).await?;
-            tokio::time::sleep(FRAME).await;
+            let guess = bar.least + (bar.most - bar.least) * index as f64 / count.saturating_sub(1).max(1) as f64;
+            for off in [0.0, -1.0, 1.0, -2.0, 2.0, -3.0, 3.0] {
+                set(guess + off * (to - from) / 3.0).await?;
+                tokio::time::sleep(FRAME).await;
+                if place().await?.is_some_and(is_inside) {
+                    break;
+                }
+            }
             return Ok(());
         }
         let (mut value, step) = (bar.least, (to - from).max((bar.most - bar.least) / MOST_TRIES).max(1.0));

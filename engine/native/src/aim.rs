@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use glassledger_schemas::command::Action as Asked;
 use glassledger_schemas::{Code, Error};
 use glassledger_surface::driver::{Fault, Gesture, Input, Scroll};
-use glassledger_surface::geometry::Rect;
 use glassledger_surface::keys::{Chord, Key};
 use glassledger_surface::tree::Node;
 
@@ -22,7 +21,7 @@ const GLANCE: Duration = Duration::from_millis(25);
 /// Longer text is set by name where a field allows that.
 const TYPED_CHARS: usize = 512;
 /// What one notch of the wheel is taken to scroll.
-const NOTCH: f64 = 50.0;
+pub(crate) const NOTCH: f64 = 50.0;
 const MOST_NOTCHES: f64 = 400.0;
 
 pub(crate) type Point = (f64, f64);
@@ -77,7 +76,8 @@ impl App {
             target = self.vet(input)?;
         }
         self.weigh_rest();
-        let has_scrolled = !matches!(input.gesture, Gesture::Scroll(_)) && self.bring_into_view(target).await?;
+        let has_scrolled =
+            !matches!(input.gesture, Gesture::Scroll(_)) && self.bring_into_view(target, input.degrade).await?;
         let route = self.route(input, target).await?;
         if !matches!(route, Route::Named(..) | Route::Reveal(_)) {
             view::ask(&self.screen, |screen| screen.send(&[])).await.map_err(|why| {
@@ -152,17 +152,6 @@ impl App {
             |id: &Id| mirror.role(*id) == "menu" || (is_item(*id) && mirror.below(*id).any(|it| is_item(it.0)));
         let menu = mirror.below(ROOT).map(|(id, _)| id).find(is_open).filter(|_| !is_item(target));
         menu.or(mirror.modal()).filter(|cover| !mirror.lineage(target).any(|id| id == *cover))
-    }
-
-    async fn bring_into_view(&mut self, target: Id) -> Result<bool, Fault> {
-        let is_scrolled =
-            self.mirror.lineage(target).skip(1).any(|id| self.mirror.elements.get(&id).is_some_and(|it| it.clips));
-        let in_view = |(own, seen): (_, Option<_>)| seen.is_some_and(|seen| is_enough(own, seen));
-        if !is_scrolled || self.boxes(&[target]).await?[0].is_some_and(in_view) {
-            return Ok(false);
-        }
-        self.access.reveal(&self.mirror.path(target)).await?;
-        Ok(true)
     }
 
     /// The middle of what shows of an element, once that has stopped moving.
@@ -282,7 +271,7 @@ impl App {
         self.mirror.below(target).find(|(_, it)| it.facts.role == "button").map_or(target, |(id, _)| id)
     }
 
-    async fn await_idle_hands(&self, uses_devices: bool) -> Result<(), Fault> {
+    pub(crate) async fn await_idle_hands(&self, uses_devices: bool) -> Result<(), Fault> {
         let began = Instant::now();
         while self.foreign_input(Instant::now() - BUSY, uses_devices) == Ok(true) {
             if began.elapsed() >= BUSY_PATIENCE {
@@ -297,10 +286,4 @@ impl App {
     pub(crate) fn foreign_input(&self, since: Instant, uses_devices: bool) -> Result<bool, String> {
         Ok(self.origin.feed.presses_since(since)?.iter().any(|press| uses_devices || !press.elsewhere))
     }
-}
-
-/// Whether the part that is `seen` is all of a small element, or a good piece of a large one.
-fn is_enough(own: Rect, seen: Rect) -> bool {
-    seen.bottom - seen.top >= (own.bottom - own.top).min(40.0)
-        && seen.right - seen.left >= (own.right - own.left).min(40.0)
 }

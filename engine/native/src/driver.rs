@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use glassledger_schemas::command::Viewport;
 use glassledger_schemas::event::ProbeCheckpoint;
 use glassledger_schemas::measure::OpenDialog;
-use glassledger_schemas::reply::ProbeRow;
+use glassledger_schemas::reply::{Facts, ProbeRow};
 use glassledger_schemas::{Code, Error};
 use glassledger_surface::driver::{
     Activity, Arrival, Checked, Departure, Driver, Fault, Geometry, Input, Inspection, Placed, Resources, Scene,
@@ -177,13 +177,22 @@ impl Driver for App {
 
     async fn secret_boxes(&mut self) -> Result<Vec<Rect>, Fault> {
         let is_secret = |text: &String| self.origin.secrets.mask(text) != *text;
-        let telling =
-            self.mirror.below(ROOT).filter(|(_, it)| it.facts.value.iter().chain(&it.facts.title).any(is_secret));
-        let ids: Vec<_> = telling.map(|(id, _)| id).collect();
+        let tells = |facts: &Facts| facts.value.iter().chain(&facts.title).any(is_secret);
+        // A password field may have been told to reveal its text, which may since have been edited.
+        let may_tell =
+            |facts: &Facts| facts.protected && facts.value.iter().any(|text| text.contains(char::is_alphanumeric));
+        let hidden = self.mirror.below(ROOT).filter(|(_, it)| tells(&it.facts) || may_tell(&it.facts));
+        let ids: Vec<_> = hidden.map(|(id, _)| id).collect();
         let boxes = self.boxes_explained(&ids).await?;
-        let placed = |it: Option<(Rect, _)>| Some(self.last_shot.as_ref()?.place(it?.0.grown(4.0)));
-        let unplaced = || Error::new(Code::AxUnavailable, "the app shows a secret, and does not say where").into();
-        boxes.into_iter().map(|it| placed(it).ok_or_else(unplaced)).collect()
+        let is_scrolled =
+            |id: Id| self.mirror.lineage(id).any(|id| self.mirror.elements.get(&id).is_some_and(|it| it.clips));
+        let placed = ids.into_iter().zip(boxes).filter_map(|(id, placed)| match placed.zip(self.last_shot.as_ref()) {
+            Some(((own, _), shot)) => Some(Ok(shot.place(own.grown(4.0)))),
+            // GTK 3 gives no place to what is scrolled out of the picture.
+            None if is_scrolled(id) => None,
+            None => Some(Err(Error::new(Code::AxUnavailable, "the app shows a secret, and does not say where").into())),
+        });
+        placed.collect()
     }
 
     async fn check(&mut self, input: &Input) -> Result<Checked, Fault> {

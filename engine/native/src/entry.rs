@@ -36,6 +36,9 @@ impl App {
             if now != last {
                 (last, since) = (now, Instant::now());
             }
+            if let Some((_, true)) = last {
+                self.origin.secrets.add(text);
+            }
             let entry = self.entry(earlier.as_ref(), last.as_ref(), text);
             if entry == Entry::Kept || since.elapsed() >= if entry == Entry::Redundant { UPTAKE / 4 } else { UPTAKE } {
                 return Ok(entry);
@@ -57,14 +60,19 @@ impl App {
         }
     }
 
-    /// The choices inside `target`, and those anywhere that `before` did not show.
+    /// The choices inside `target`, or else those in it or in a popup that `before` did not show.
     fn options(&self, target: Id, before: Option<&Mirror>) -> Vec<(Id, String)> {
         let is_choice = |role: &str| {
             role.starts_with("menuitem")
                 || matches!(role, "option" | "listitem" | "tab" | "radio" | "cell" | "treeitem")
         };
         let belongs = |id: Id| match before {
-            Some(before) => !before.elements.contains_key(&id),
+            Some(before) => {
+                let is_popup = |id: &Id| self.mirror.parents.get(id) == Some(&ROOT) || self.mirror.role(*id) == "menu";
+                let is_new = |id: &Id| !before.elements.contains_key(id);
+                is_new(&id)
+                    && self.mirror.lineage(id).any(|above| above == target || (is_popup(&above) && is_new(&above)))
+            }
             None => self.mirror.lineage(id).skip(1).any(|above| above == target),
         };
         let choices = self.mirror.below(ROOT).filter(|(id, it)| is_choice(&it.facts.role) && belongs(*id));
@@ -141,7 +149,7 @@ impl App {
     }
 
     async fn pick(&self, option: Id) -> Result<Option<Duration>, Fault> {
-        self.access.reveal(&self.mirror.path(option)).await?;
+        self.bring_into_view(option, true).await?;
         let route = self.press(option, true, false).await?;
         if let Route::Pointer((x, y), _) = route {
             // A list ignores a click that no movement came before.

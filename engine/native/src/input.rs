@@ -198,19 +198,21 @@ impl App {
         view::ask(&self.screen, move |screen| screen.send(&strokes)).await.map_err(Fault::Broken)
     }
 
+    pub(crate) async fn send_pointer(&self, target: Id, (x, y): Point, strokes: Vec<Stroke>) -> Result<(), Fault> {
+        self.confirm_point(target, (x, y), Duration::ZERO).await?;
+        self.send([Stroke::Move { x, y }].into_iter().chain(strokes).collect()).await
+    }
+
     /// Sends the input of one route, and says how long its toolkit waits. `None` if the app would not take it.
     pub(crate) async fn follow(&self, target: Id, route: Route) -> Result<Option<Duration>, Fault> {
         match route {
             Route::Named(deed, delay) => return Ok(self.access.invoke(target, &deed).await?.then_some(delay)),
-            Route::Pointer((x, y), strokes) => {
-                self.confirm_point(target, (x, y), Duration::ZERO).await?;
-                self.send([Stroke::Move { x, y }].into_iter().chain(strokes).collect()).await?;
-            }
+            Route::Pointer(point, strokes) => self.send_pointer(target, point, strokes).await?,
             Route::Keys(strokes) => {
                 self.confirm_keyboard(Duration::ZERO).await?;
                 self.send(strokes).await?;
             }
-            Route::Reveal(goal) => self.access.reveal(&self.mirror.path(goal)).await?,
+            Route::Reveal(goal) => self.bring_into_view(goal, true).await.map(drop)?,
         }
         Ok(Some(Duration::ZERO))
     }

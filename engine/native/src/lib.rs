@@ -18,6 +18,7 @@ mod outline;
 pub mod probe;
 pub mod process;
 mod report;
+mod reveal;
 pub mod seam;
 mod settle;
 mod unrest;

@@ -72,6 +72,10 @@ impl Outline<'_> {
             below.retain(|node| {
                 node.facts.role != "text" || node.label() != facts.title.as_deref() || node.label().is_none()
             });
+            // A bar that is not revealed keeps its place, and shows nothing.
+            if facts.role == "alert" && below.is_empty() && self.mirror.below(child).next().is_some() {
+                continue;
+            }
             nodes.push(Node::concealing(format!("{}{child}", self.prefix), facts, below, concealed));
         }
         nodes

@@ -176,9 +176,16 @@ impl App {
         let pointer = view::ask(&self.screen, |screen| Ok(screen.pointer())).await.ok().flatten();
         let active = |mirror: &Mirror| mirror.below(ROOT).find(|(_, it)| it.active).map(|(id, _)| id);
         let is_prompt = film.prompt.boxes().iter().any(|rect| left.touches(rect));
+        let blurred = match was_focused != focused || (is_pointed && focused.is_none()) {
+            true => self.focus_areas([was_focused, focused], before).await?,
+            false => Vec::new(),
+        };
         let doubt = match () {
             () if left.is_empty() => None,
             () if !action.is_rested => Some("the control itself did not"),
+            () if left.outside(&blurred).is_empty() => {
+                Some("only where a list or a text draws its selection as the focus moves")
+            }
             () if pointer != action.pointer => Some("somebody moved the pointer meanwhile"),
             () if active(&action.mirror) != active(&self.mirror) => {
                 Some("the window gained or lost the keyboard meanwhile")
@@ -189,6 +196,15 @@ impl App {
         };
         paint.shifted = doubt.is_some();
         Ok((paint, doubt.map(|doubt| format!("pixels changed, but {doubt}"))))
+    }
+
+    /// The elements that had or have the focus, and every list, since some toolkits do not say when one has it.
+    async fn focus_areas(&self, holders: [Option<Id>; 2], shot: &Shot) -> Result<Vec<Rect>, Fault> {
+        let is_list = |role: &str| matches!(role, "table" | "tree" | "treegrid" | "list" | "listbox" | "tablist");
+        let lists = self.mirror.below(ROOT).filter(|(_, it)| is_list(&it.facts.role)).map(|(id, _)| id);
+        let holders = holders.into_iter().flatten().filter(|id| self.mirror.role(*id) != "canvas");
+        let ids: Vec<_> = holders.chain(lists).take(PLACED).collect();
+        Ok(self.boxes(&ids).await?.into_iter().flatten().map(|(own, _)| shot.place(own.grown(RING))).collect())
     }
 
     /// Where each changed element should have been drawn, in the action's picture. A flag marks one that came or went.

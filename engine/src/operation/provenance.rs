@@ -87,7 +87,7 @@ pub(crate) async fn of_page(context: &Context, session: &mut Session) -> Provena
     } else if session.driver.status().is_native() {
         (
             &session.source,
-            "The source has changed since this app was started, so this proves nothing of it. Build it, and start it again.",
+            "The source has changed since this app was started, or it was started from other source, so this proves nothing. Build it, and start it again from here.",
         )
     } else {
         (

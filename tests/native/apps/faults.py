@@ -177,7 +177,7 @@ def field(name, **properties):
 
 field("Name").connect("activate", lambda entry: status.set_text(f"Hello {entry.get_text()}"))
 field("Short", max_length=3)
-field("Password", visibility=False)
+password = field("Password", visibility=False)
 field("Fixed", text="fixed", editable=False)
 field("Deaf").connect("key-press-event", lambda *_: True)
 
@@ -196,6 +196,18 @@ scroller.add(rows)
 for part in (fickle, swatch, scroller, clock):
     column.add(part)
 
+if "lists" in asked:
+    button("Reveal", reported=False)(lambda: password.set_visibility(True))
+    items = Gtk.ListStore(str, bool)
+    for number in range(60):
+        items.append([f"Item {number}", False])
+    table, notice = Gtk.TreeView(model=items), Gtk.InfoBar(revealed=False)
+    table.append_column(Gtk.TreeViewColumn("Item", Gtk.CellRendererText(), text=0))
+    table.append_column(Gtk.TreeViewColumn("Done", Gtk.CellRendererToggle(), active=1))
+    table.connect("cursor-changed", lambda _: status.set_text(f"Chose Item {table.get_cursor()[0]}"))
+    notice.get_content_area().add(Gtk.Label(label="Noted"))
+    column.add(Gtk.ScrolledWindow(height_request=140, child=table))
+    column.add(notice)
 if asked & {"spinning", "restless"}:
     column.add(Gtk.Spinner(active=True))
 if "restless" in asked:

@@ -35,6 +35,7 @@ for part in (
     locked,
     Gtk.CheckButton(label="Agree"),
     Gtk.Entry(placeholder_text="Name"),
+    Gtk.Entry(text="open sesame", visibility=False),
     Gtk.DropDown.new_from_strings(["Red", "Green", "Blue"]),
     Gtk.MenuButton(label="More", menu_model=menu),
 ):

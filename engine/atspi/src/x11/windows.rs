@@ -21,6 +21,8 @@ x11rb::atom_manager! {
         _NET_ACTIVE_WINDOW,
         _NET_SUPPORTING_WM_CHECK,
         _NET_WM_NAME,
+        _NET_WM_STATE,
+        _NET_WM_STATE_MODAL,
         _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_TOOLTIP,
     }
@@ -47,6 +49,7 @@ pub(crate) struct Surface {
     pub(crate) title: String,
     /// A menu or a list, which has grabbed the pointer and the keys.
     pub(crate) is_popup: bool,
+    pub(crate) is_modal: bool,
 }
 
 impl Server {
@@ -144,7 +147,8 @@ impl Server {
                 },
                 _ => frame,
             };
-        Ok(Some(Surface { id, frame, content, title: self.title(id)?, is_popup }))
+        let is_modal = self.numbers(id, self.atoms._NET_WM_STATE)?.contains(&self.atoms._NET_WM_STATE_MODAL);
+        Ok(Some(Surface { is_modal, id, frame, content, title: self.title(id)?, is_popup }))
     }
 
     /// The windows under a point, from the outermost in.
