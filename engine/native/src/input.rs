@@ -96,10 +96,10 @@ impl App {
             Route::Pointer(point, strokes) => {
                 self.access.raise(&path).await?;
                 self.confirm_point(target, *point, UPTAKE / 2).await?;
-                // A hover is itself the input.
-                if !strokes.is_empty() {
-                    self.send(vec![Stroke::Move { x: point.0, y: point.1 }]).await?;
-                }
+                // A hover is itself the input. It starts from a corner, so that leaving another control is not its effect.
+                let window = self.boxes(&path[..1]).await?[0].filter(|_| strokes.is_empty());
+                let (x, y) = window.map_or(*point, |(own, _)| (own.left + 1.0, own.bottom - 2.0));
+                self.send(vec![Stroke::Move { x, y }]).await?;
             }
             Route::Keys(_) => {
                 self.access.raise(&path).await?;

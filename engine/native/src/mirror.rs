@@ -134,6 +134,11 @@ impl Mirror {
         self.below(ROOT).filter(|(_, element)| element.modal).last().map(|(id, _)| id)
     }
 
+    /// The window that says it has the keyboard.
+    pub(crate) fn active(&self) -> Option<Id> {
+        self.elements.get(&ROOT)?.children.iter().copied().find(|id| self.elements.get(id).is_some_and(|it| it.active))
+    }
+
     /// The window that keys go to.
     pub(crate) fn front(&self) -> Option<Id> {
         let top = self.elements.get(&ROOT)?.children.iter().copied();

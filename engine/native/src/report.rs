@@ -17,7 +17,6 @@ use glassledger_surface::tree::Tree;
 use crate::aim::Route;
 use crate::app::{App, Ending};
 use crate::input::missing_action;
-use crate::mirror::Mirror;
 use crate::motion::Motion;
 use crate::process::{Run, raised, stack};
 use crate::seam::{Id, ROOT};
@@ -174,7 +173,6 @@ impl App {
         let left = unexplained(&before.compare(after).await.unwrap_or_default(), &paint, &[]);
         paint.by_action = sorted.by_action.into_iter().filter(|rect| left.touches(rect)).collect();
         let pointer = view::ask(&self.screen, |screen| Ok(screen.pointer())).await.ok().flatten();
-        let active = |mirror: &Mirror| mirror.below(ROOT).find(|(_, it)| it.active).map(|(id, _)| id);
         let is_prompt = film.prompt.boxes().iter().any(|rect| left.touches(rect));
         let blurred = match was_focused != focused || (is_pointed && focused.is_none()) {
             true => self.focus_areas([was_focused, focused], before).await?,
@@ -187,7 +185,7 @@ impl App {
                 Some("only where a list or a text draws its selection as the focus moves")
             }
             () if pointer != action.pointer => Some("somebody moved the pointer meanwhile"),
-            () if active(&action.mirror) != active(&self.mirror) => {
+            () if action.mirror.active() != self.mirror.active() => {
                 Some("the window gained or lost the keyboard meanwhile")
             }
             () if !diff(&action.tree, tree).is_empty() => Some("other changes to the tree may have moved them"),

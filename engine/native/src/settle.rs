@@ -216,7 +216,9 @@ impl App {
         let (Some(action), Some(focus)) = (&self.action, self.mirror.focused()) else { return false };
         let is_on_target = self.mirror.lineage(focus).any(|id| id == action.plan.target);
         let takes_text = matches!(self.mirror.role(focus), "textbox" | "searchbox" | "spinbutton");
-        action.focus_phase.is_some_and(|phase| phase != Phase::Late)
+        // A window that gets the keyboard gives the focus to something, whatever the action did.
+        action.mirror.active() == self.mirror.active()
+            && action.focus_phase.is_some_and(|phase| phase != Phase::Late)
             && match action.input.gesture {
                 Gesture::Key(_) => true,
                 Gesture::Press if is_on_target => takes_text,
