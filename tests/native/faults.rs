@@ -142,6 +142,7 @@ fn a_change_that_a_short_timer_takes_back_fails_or_is_recorded_as_late() {
 fn leaving_one_control_is_not_the_effect_of_hovering_over_another() {
     let rig = rig();
     let mut app = Agent::faults(&rig, &[]);
-    app.act(json!({"selector": named("button", "Dead"), "action": "hover"}), "pass");
+    // Its highlight fades in so gently that no two captures in a row may differ.
+    app.act(json!({"selector": named("button", "Dead"), "action": "hover"}), "pass|inconclusive");
     app.act(json!({"selector": named("text", "Beat"), "action": "hover"}), "fail T3");
 }
