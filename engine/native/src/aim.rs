@@ -114,7 +114,7 @@ impl App {
         if let Gesture::Type { .. } = input.gesture {
             let inner = self.mirror.below(target).find(|(_, it)| it.facts.role == "textbox").map(|(id, _)| id);
             target = inner.filter(|_| self.mirror.role(target) == "combobox").unwrap_or(target);
-            if !matches!(self.mirror.role(target), "textbox" | "searchbox" | "spinbutton" | "combobox") {
+            if !self.mirror.takes_text(target) && self.mirror.role(target) != "combobox" {
                 return Err(takes_no_text(&self.describe(target)));
             }
         }

@@ -113,7 +113,7 @@ impl App {
     }
 
     async fn focus(&mut self, target: Id, force: bool) -> Result<(), Fault> {
-        let takes_text = matches!(self.mirror.role(target), "textbox" | "searchbox" | "spinbutton");
+        let takes_text = self.mirror.takes_text(target);
         if self.gains_focus(target, Duration::ZERO).await? {
             return Ok(());
         }

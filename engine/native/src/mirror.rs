@@ -124,6 +124,14 @@ impl Mirror {
         self.elements.get(&id).map_or("", |element| &element.facts.role)
     }
 
+    pub(crate) fn takes_text(&self, id: Id) -> bool {
+        matches!(self.role(id), "textbox" | "searchbox" | "spinbutton")
+    }
+
+    pub(crate) fn is_list(&self, id: Id) -> bool {
+        matches!(self.role(id), "table" | "tree" | "treegrid" | "list" | "listbox")
+    }
+
     /// The innermost element that has the keyboard's focus.
     pub(crate) fn focused(&self) -> Option<Id> {
         self.below(ROOT).filter(|(_, element)| element.facts.focused).last().map(|(id, _)| id)

@@ -159,7 +159,7 @@ impl App {
             [(was_focused, action.focus_box), (focused, boxes[0]), (is_pointed.then_some(target), action.target_box)];
         for (id, rect) in rings.into_iter().filter_map(|(id, rect)| id.zip(rect)) {
             let role = action.mirror.role(id);
-            if matches!(role, "textbox" | "searchbox" | "spinbutton") && was_focused == focused {
+            if action.mirror.takes_text(id) && was_focused == focused {
                 paint.carets.push(before.place(rect.grown(2.0)));
                 paint.by_others.extend(edges(rect, 0.0).map(|edge| before.place(edge)));
             } else if role != "canvas" && rect.bottom - rect.top <= SMALL {
@@ -198,8 +198,8 @@ impl App {
 
     /// The elements that had or have the focus, and every list, since some toolkits do not say when one has it.
     async fn focus_areas(&self, holders: [Option<Id>; 2], shot: &Shot) -> Result<Vec<Rect>, Fault> {
-        let is_list = |role: &str| matches!(role, "table" | "tree" | "treegrid" | "list" | "listbox" | "tablist");
-        let lists = self.mirror.below(ROOT).filter(|(_, it)| is_list(&it.facts.role)).map(|(id, _)| id);
+        let is_list = |id: &Id| self.mirror.is_list(*id) || self.mirror.role(*id) == "tablist";
+        let lists = self.mirror.below(ROOT).map(|(id, _)| id).filter(is_list);
         let holders = holders.into_iter().flatten().filter(|id| self.mirror.role(*id) != "canvas");
         let ids: Vec<_> = holders.chain(lists).take(PLACED).collect();
         Ok(self.boxes(&ids).await?.into_iter().flatten().map(|(own, _)| shot.place(own.grown(RING))).collect())

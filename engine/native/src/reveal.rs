@@ -23,8 +23,7 @@ impl App {
         }
         self.access.reveal(&self.mirror.path(id)).await?;
         // Qt's lists have no scroll bars to set. Elsewhere the wheel might turn a slider that passes under it.
-        let is_list = matches!(self.mirror.role(area), "table" | "tree" | "treegrid" | "list" | "listbox");
-        if is_list && view::ask(&self.screen, |screen| screen.send(&[])).await.is_ok() {
+        if self.mirror.is_list(area) && view::ask(&self.screen, |screen| screen.send(&[])).await.is_ok() {
             self.wheel_to(id, area, degrade).await?;
         }
         Ok(true)

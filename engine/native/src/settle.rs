@@ -215,7 +215,7 @@ impl App {
     pub(crate) fn has_directed_focus(&self) -> bool {
         let (Some(action), Some(focus)) = (&self.action, self.mirror.focused()) else { return false };
         let is_on_target = self.mirror.lineage(focus).any(|id| id == action.plan.target);
-        let takes_text = matches!(self.mirror.role(focus), "textbox" | "searchbox" | "spinbutton");
+        let takes_text = self.mirror.takes_text(focus);
         // A window that gets the keyboard gives the focus to something, whatever the action did.
         action.mirror.active() == self.mirror.active()
             && action.focus_phase.is_some_and(|phase| phase != Phase::Late)
